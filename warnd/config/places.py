@@ -8,7 +8,7 @@ from warnd.config.feeds import PositiveSeconds, WebAddress
 from warnd.config.fields import Many, RelativePath, Seconds, Section
 from warnd.config.gauge_format import GaugeFormat
 from warnd.config.maps import ReachSettings, SusceptibilitySettings
-from warnd.core.text import one_line
+from warnd.core.text import folded, one_line
 from warnd.core.units import MINUTE_S
 
 MAX_SOURCES = 15
@@ -22,6 +22,9 @@ def _plain_id(text: str) -> str:
 
 Id = Annotated[str, Field(max_length=100), AfterValidator(_plain_id)]
 Name = Annotated[str, Field(max_length=200), AfterValidator(one_line)]
+Sources = Annotated[Many[str], Field(min_length=1, max_length=MAX_SOURCES)]
+Attributes = dict[str, float | str]
+GeoJson = Annotated[str, Field(pattern=r'^\{"type":')]  # one geometry, in degrees of WGS 84
 
 
 class GaugeSettings(GaugeFormat):
@@ -48,12 +51,20 @@ class Site(Section):
     name: Name = ""
     lat: float | None = Field(None, ge=-90, le=90)
     lon: float | None = Field(None, ge=-180, le=180)
-    rain: Annotated[Many[str], Field(min_length=1, max_length=MAX_SOURCES)]
+    rain: Sources
     rules: str
     notify: Many[str] = ()
     geometry: RelativePath | None = None
     susceptibility: SusceptibilitySettings | None = None
     reach: ReachSettings | None = None
+    attributes: Attributes = {}  # the other columns of its row, as the file spells them
+    shape: GeoJson | None = None  # its line or polygon in a layer; lat and lon lie on it
+    length_m: float | None = Field(None, ge=0)  # of a road
+
+    def attribute(self, column: str) -> float | str | None:
+        """Look up an attribute, without regard to the case of its name."""
+        wanted = folded(column)
+        return next((v for name, v in self.attributes.items() if folded(name) == wanted), None)
 
     @model_validator(mode="before")
     @classmethod
@@ -74,6 +85,16 @@ class Site(Section):
         return self
 
 
+class SiteDefaults(Section):
+    """`[site_defaults]`: the keys that a site takes if it does not give its own."""
+
+    rain: Sources | None = None
+    rules: str | None = None
+    notify: Many[str] = ()
+    susceptibility: SusceptibilitySettings | None = None
+    reach: ReachSettings | None = None
+
+
 class Zone(Section):
     """A group of sites, which takes the level that `min_sites` of them reach."""
 
@@ -83,6 +104,8 @@ class Zone(Section):
     notify: Many[str] = ()
     geometry: RelativePath | None = None
     susceptibility: SusceptibilitySettings | None = None
+    attributes: Attributes = {}
+    shape: GeoJson | None = None  # its polygon in `zones_file`
 
     @model_validator(mode="after")
     def _reachable(self) -> Self:

@@ -1,7 +1,8 @@
 """The whole of warnd.toml."""
 
+from contextlib import suppress
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from pydantic import Field, model_validator
 
@@ -18,7 +19,7 @@ from warnd.config.feeds import (
 )
 from warnd.config.fields import RelativePath, Section, ZoneName, suggest
 from warnd.config.maps import SusceptibilitySettings
-from warnd.config.places import GaugeSettings, Id, Site, Zone
+from warnd.config.places import GaugeSettings, Id, Site, SiteDefaults, Zone
 from warnd.config.web import Web
 
 RAIN_FEEDS = ("imerg", "open_meteo")
@@ -60,6 +61,7 @@ class Settings(Section):
     feeds: Feeds = Field(default_factory=Feeds)
 
     susceptibility: SusceptibilitySettings = Field(default_factory=SusceptibilitySettings)
+    site_defaults: SiteDefaults = Field(default_factory=SiteDefaults, exclude=True)
     sites: dict[Id, Site] = {}
     zones: dict[Id, Zone] = {}
 
@@ -81,6 +83,14 @@ class Settings(Section):
         """Return the name of a site or zone, or its id if it has none or is not in the settings."""
         place = self.place(place_id)
         return (place and place.name) or place_id
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_site_defaults(cls, table: Any) -> Any:
+        with suppress(AttributeError, KeyError, TypeError):  # validation names what is no table
+            sites = {key: table["site_defaults"] | site for key, site in table["sites"].items()}
+            return table | {"sites": sites}
+        return table
 
     @model_validator(mode="after")
     def _channels_exist(self) -> Self:

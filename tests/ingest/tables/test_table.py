@@ -173,7 +173,7 @@ def test_sites(saved):
     text = "ID;Name;Latitude;Lon;Rain;Min Level\n007;Cut;4,59;101,35;a | b;watch\nx;;1;2;a;\n"
     first = {"id": "007", "name": "Cut", "lat": 4.59, "lon": 101.35, "rain": ["a", "b"]}
     assert read_sites(saved(text)) == [
-        (2, first | {"min_level": "watch"}),
+        (2, first | {"attributes": {"Min Level": "watch"}}),
         (3, {"id": "x", "lat": 1, "lon": 2, "rain": ["a"]}),
     ]
 
