@@ -72,7 +72,18 @@ def test_the_planted_window_is_found_on_held_out_sites(out):
     assert len(results["classifiers"]) == 7
     assert results["classifiers"]["Monotone forest"]["roc_auc"] > 0.85
     importances = results["importances"]["Random forest"]
-    assert max(importances, key=importances.get) == "cr14"
+    assert max(importances, key=importances.get) == "cr14" == results["tiers"]["window"]
+
+
+def test_a_place_of_one_day_bursts_gets_tiers_of_one_day():
+    random, dates = np.random.default_rng(0), pd.date_range("2019-01-01", "2021-12-31")
+    rain = pd.DataFrame({"date": dates, "rain_mm": random.gamma(0.3, 20, len(dates)).round(1)})
+    rain.loc[60::120, "rain_mm"] = np.arange(150, 240, 10)  # nine days: under a hundredth
+    slides = rain.loc[60::120, ["date"]]
+    results = study_thresholds(rain, slides, water_year_start=1, resamples=20).results
+    assert (results["tiers"]["window"], results["tiers"]["watch_cr1_mm"]) == ("cr1", 150)
+    assert results["saturation_mm"]["cr1"] <= 150
+    assert results["rules"]["two_tier"]["warning"]["false_alarms"] == 0
 
 
 def test_ingested_rain_is_the_same_as_the_files(tmp_path):
@@ -156,6 +167,7 @@ def test_as_published_keeps_the_papers_forest_out_of_the_pack(tmp_path):
     model = load_model(tmp_path / "out/model.h5")
     assert (model.notes["monotone"], model.notes["days"]) == (False, 3 * 150)
     assert load_pack(tmp_path / "out/two_tier.toml").models["forest"].notes["monotone"]
+    assert "cr14 >=" in load_pack(tmp_path / "out/two_tier.toml").file.levels.watch
     assert "Departures" not in (tmp_path / "out/report.html").read_text()
 
 

@@ -9,8 +9,9 @@ from warnd.models.kinds.elementwise import Clip, Scale
 from warnd.research.thresholds.boundary import Boundary
 from warnd.research.thresholds.days import FEATURES
 from warnd.research.thresholds.options import ThresholdOptions
-from warnd.research.thresholds.tiers import CR1, CR14, NEVER, derive, minimum_observed, response
+from warnd.research.thresholds.tiers import NEVER, derive, minimum_observed, response
 
+CR1, CR14 = FEATURES.index("cr1"), FEATURES.index("cr14")
 OURS, PUBLISHED = ThresholdOptions(), ThresholdOptions(as_published=True)
 
 
@@ -33,20 +34,22 @@ def test_the_papers_five_failures_give_its_tiers():
     rows = table([3, 39, 0, 16, 60, 0, 0], [212, 249, 203, 132, 217, 10, 140])
     landslide, scores = np.arange(7) < 5, np.array([0.3, 0.4, 0.2, 0.055, 0.5, 0, 0.01])
     for options in (OURS, PUBLISHED):
-        assert derive(rows, landslide, RAMP, scores, 203, options) == (130, 0.055, 203, 60)
+        tiers = derive(rows, landslide, RAMP, scores, "cr14", 203, options)
+        assert tiers == ("cr14", 130, 0.055, 203, 60)
     assert minimum_observed(rows, landslide)["cr14"] == approx((132, 6, 1, 1 / 6))
 
 
 def test_a_misdated_landslide_does_not_put_every_day_on_watch():
     rows = table([0] + [30] * 11 + [0], [0] + [150] * 11 + [0])
     landslide = np.arange(13) < 12
-    assert derive(rows, landslide, RAMP, rows[:, CR14], 203, OURS).watch_cr14_mm == 150
-    assert derive(rows, landslide, RAMP, rows[:, CR14], 203, PUBLISHED).watch_cr14_mm == NEVER
+    assert derive(rows, landslide, RAMP, rows[:, CR14], "cr14", 203, OURS).watch_mm == 150
+    assert derive(rows, landslide, RAMP, rows[:, CR14], "cr14", 203, PUBLISHED).watch_mm == NEVER
 
 
 def test_the_forests_cutoff_lies_above_its_score_for_a_dry_month():
     rows, landslide = table([5, 0], [50, 0]), np.array([True, False])
-    assert derive(rows, landslide, RAMP, np.array([0.01, 0]), 203, OURS).watch_forest == 0.021
+    tiers = derive(rows, landslide, RAMP, np.array([0.01, 0]), "cr14", 203, OURS)
+    assert tiers.watch_forest == 0.021
 
 
 def test_saturation_is_nine_tenths_of_the_rise_or_of_the_maximum():
@@ -54,6 +57,11 @@ def test_saturation_is_nine_tenths_of_the_rise_or_of_the_maximum():
     assert response(RAMP, rows, "cr14", OURS).saturation_mm == approx(192)  # the first past 190
     assert response(ramp(0.4, 0.5), rows, "cr14", PUBLISHED).saturation_mm == approx(150, abs=3)
     assert response(RAMP, rows, "cr30", OURS).saturation_mm == NEVER
+
+
+def test_a_response_among_the_wettest_hundredth_of_days_is_found():
+    rows = table(np.zeros(1000), [50] * 995 + [295] * 5)  # beyond 50 mm, in steps of 5
+    assert response(RAMP, rows, "cr14", OURS).saturation_mm == approx(190, abs=5)
 
 
 def test_equation_8_meets_the_axes_where_the_paper_says():

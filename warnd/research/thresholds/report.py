@@ -158,9 +158,14 @@ def _floors(report: Report, study: ThresholdStudy) -> None:
             "Days flagged",
             "False alarms",
             "False alarm ratio",
+            "PR-AUC",
         ],
-        [[name, *floor[:3], _percent(floor[3])] for name, floor in study.floors.items()],
-        "The cost of alerting whenever a window holds what it did on the driest landslide day.",
+        [
+            [name, *floor[:3], _percent(floor[3]), study.window_skills[name]]
+            for name, floor in study.floors.items()
+        ],
+        "The cost of alerting whenever a window holds what it did on the driest landslide day. "
+        f"PR-AUC weighs every cut-off. The two tiers use {study.tiers.window}.",
     )
 
 
@@ -184,7 +189,7 @@ def _saturation(report: Report, study: ThresholdStudy) -> None:
     report.heading("Saturation")
     report.text(
         "Beyond these totals, more rain adds little to the forest's score. The three most "
-        "important windows are shown, and cr14, which sets the warning."
+        f"important windows are shown, and {study.tiers.window}, which sets the warning."
     )
     charts.responses(report, study)
 

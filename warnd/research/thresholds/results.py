@@ -5,11 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from warnd.core.levels import Level
 from warnd.research.thresholds.boundary import CONTOURS
 from warnd.research.thresholds.classifiers import LIVE_FOREST, MOST_QUIET_DAYS_FOR_SVM
 from warnd.research.thresholds.days import DEALT_FOLDS, FEATURES, MOST_FOLDS, WINDOW_DAYS, WINDOWS
 from warnd.research.thresholds.duration import DurationThreshold
 from warnd.research.thresholds.study import ThresholdStudy
+from warnd.research.thresholds.tiers import NEVER, Tiers
 
 SHARES_BELOW = (0.01, 0.05, 0.1, 0.2, 0.5)
 
@@ -40,6 +42,7 @@ def results(study: ThresholdStudy, warnings: list[str]) -> dict[str, Any]:
         "intervals": study.uncertainty,
         "importances": study.importances,
         "minimum_observed": study.floors,
+        "window_pr_auc": study.window_skills,
         "boundary": {
             **boundary._asdict(),
             "ar14_on_a_dry_day_mm": {p: boundary.ar14_on_a_dry_day_mm(p) for p in CONTOURS},
@@ -47,7 +50,7 @@ def results(study: ThresholdStudy, warnings: list[str]) -> dict[str, Any]:
             "intervals": study.boundary_intervals,
         },
         "saturation_mm": {name: curve.saturation_mm for name, curve in study.responses.items()},
-        "tiers": study.tiers,
+        "tiers": _tiers(study.tiers),
         "event_duration": _duration(study.duration),
         "rules": {
             rule: {level: counts.as_dict() for level, counts in levels.items()}
@@ -60,6 +63,16 @@ def correlations(study: ThresholdStudy) -> np.ndarray:
     """Give Pearson's correlation between each pair of rain windows."""
     with np.errstate(invalid="ignore"):
         return np.corrcoef(study.days.matrix(WINDOWS).T)
+
+
+def _tiers(tiers: Tiers) -> dict[str, Any]:
+    return {
+        "window": tiers.window,
+        f"watch_{tiers.window}_mm": tiers.watch_mm,
+        "watch_forest": tiers.watch_forest,
+        f"warning_{tiers.window}_mm": tiers.warning_mm,
+        "warning_cr1_mm": tiers.terms()[Level.WARNING].get("cr1", NEVER),
+    }
 
 
 def _duration(threshold: DurationThreshold) -> dict[str, Any]:
@@ -112,6 +125,8 @@ DEPARTURES = (
     f"{DEALT_FOLDS} folds.",
     f"A record is scored from its {WINDOW_DAYS}th day, when every window is full. We also skip "
     "the water years before the first landslide and after the last, when perhaps nobody reported.",
+    "The paper's two tiers use the rain of 14 days, which mattered most on its road. Ours use the "
+    "window that best tells landslide days from others here.",
     "The paper sets two tiers by the most extreme of its five landslides. In a long inventory the "
     "extremes are misdated or not caused by rain, so we pass over the most extreme sixth, which "
     "for ten landslide days or fewer is the same thing.",

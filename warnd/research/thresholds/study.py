@@ -42,6 +42,7 @@ class ThresholdStudy:
     forests: dict[str, Model]  # fitted on every day
     importances: dict[str, dict[str, float]]  # by forest and feature
     floors: dict[str, tiers.Floor]
+    window_skills: dict[str, float]  # PR-AUC
     boundary: Boundary
     boundary_intervals: dict[str, Interval]
     responses: dict[str, tiers.PartialDependence]
@@ -78,9 +79,9 @@ def run_study(
         name: dict(zip(FEATURES, forest.feature_importances_.tolist(), strict=True))
         for name, forest in fitted.items()
     }
-    lead = lead_forest(options)
+    lead, window = lead_forest(options), tiers.choose_window(rows, landslide, options)
     ranked = sorted(WINDOWS, key=importances[lead].__getitem__, reverse=True)
-    shown = [name for name in WINDOWS if name in (*ranked[:3], "cr14")]
+    shown = [name for name in WINDOWS if name in (*ranked[:3], window)]
     responses = {name: tiers.response(forests[lead], rows, name, options) for name in shown}
 
     live = forests[LIVE_FOREST], scores[LIVE_FOREST]
@@ -99,10 +100,11 @@ def run_study(
         forests,
         importances,
         tiers.minimum_observed(rows, landslide),
+        tiers.window_skills(rows, landslide),
         Boundary.fit(days.matrix(INPUTS), landslide),
         boundary_intervals(days, options),
         responses,
-        tiers.derive(rows, landslide, *live, responses["cr14"].saturation_mm, options),
+        tiers.derive(rows, landslide, *live, window, responses[window].saturation_mm, options),
         threshold,
         {
             rule: tiers.counts_by_level(landslide, daily)

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from warnd.analysis.scores import Counts, youden_cutoff
+from warnd.analysis.scores import Counts, pr_auc, youden_cutoff
 from warnd.core.levels import ALERT_LEVELS, Level
 from warnd.models import Model
 from warnd.research.effects import partial_dependence
 from warnd.research.thresholds.days import FEATURES, WINDOWS, Days
 from warnd.research.thresholds.options import ThresholdOptions
 
-CR1, CR14 = FEATURES.index("cr1"), FEATURES.index("cr14")
+PAPER_WINDOW = "cr14"
 SATURATION = 0.9
 ROWS_FOR_DEPENDENCE = 2_000
 NEVER = math.inf
@@ -40,15 +40,17 @@ class PartialDependence(NamedTuple):
 class Tiers(NamedTuple):
     """The cut-offs of the paper's watch and warning. One that the data cannot set is `NEVER`."""
 
-    watch_cr14_mm: float
+    window: str  # the rain total that both tiers use
+    watch_mm: float
     watch_forest: float
-    warning_cr14_mm: float
-    warning_cr1_mm: float
+    warning_mm: float
+    burst_mm: float  # the rain of one day that is a warning too
 
     def terms(self) -> dict[Level, dict[str, float]]:
         """Give each level's cut-offs by indicator. Reaching any of them is enough."""
-        watch = {"cr14": self.watch_cr14_mm, "forest": self.watch_forest}
-        warning = {"cr14": self.warning_cr14_mm, "cr1": self.warning_cr1_mm}
+        watch = {self.window: self.watch_mm, "forest": self.watch_forest}
+        warning = {self.window: self.warning_mm}
+        warning["cr1"] = min(self.burst_mm, warning.get("cr1", NEVER))
         return {
             level: {name: cutoff for name, cutoff in terms.items() if cutoff < NEVER}
             for level, terms in zip(ALERT_LEVELS, (watch, warning), strict=True)
@@ -56,12 +58,29 @@ class Tiers(NamedTuple):
 
     def levels(self, rows: np.ndarray, forest: np.ndarray) -> np.ndarray:
         """Give each day's level, from its features and the forest's score."""
-        watch = (rows[:, CR14] >= self.watch_cr14_mm) | (forest >= self.watch_forest)
-        warning = (rows[:, CR14] >= self.warning_cr14_mm) | (rows[:, CR1] >= self.warning_cr1_mm)
-        return np.maximum(watch * Level.WATCH, warning * Level.WARNING)
+        values = dict(zip(FEATURES, rows.T, strict=True), forest=forest)
+        levels = np.zeros(len(rows), int)
+        for level, terms in self.terms().items():
+            for name, cutoff in terms.items():
+                levels[values[name] >= cutoff] = level
+        return levels
 
 
-FT185 = Tiers(130, NEVER, 203, 60)
+FT185 = Tiers(PAPER_WINDOW, 130, NEVER, 203, 60)
+
+
+def window_skills(rows: np.ndarray, landslide: np.ndarray) -> dict[str, float]:
+    """Give the PR-AUC of each window alone: the share of its alerts that are right."""
+    return {name: pr_auc(landslide, column) for name, column in zip(WINDOWS, rows.T, strict=False)}
+
+
+def choose_window(rows: np.ndarray, landslide: np.ndarray, options: ThresholdOptions) -> str:
+    """Name the window that best tells landslide days from others or, as published, the paper's.
+
+    The forest's importances would not do: it shares the credit among windows that overlap.
+    """
+    skills = window_skills(rows, landslide)
+    return PAPER_WINDOW if options.as_published else max(skills, key=skills.__getitem__)
 
 
 def minimum_observed(rows: np.ndarray, landslide: np.ndarray) -> dict[str, Floor]:
@@ -80,7 +99,9 @@ def response(
 ) -> PartialDependence:
     """Trace the forest's partial dependence on a window, and find where it reaches 90%."""
     column = FEATURES.index(name)
-    grid = np.linspace(rows[:, column].min(), np.percentile(rows[:, column], 99), 100)
+    # Every landslide may lie among the wettest hundredth of the days, so the curve goes on.
+    driest, wet, wettest = np.percentile(rows[:, column], [0, 99, 100])
+    grid = np.union1d(np.linspace(driest, wet, 100), np.linspace(wet, wettest, 50))
     sample = np.random.default_rng(options.seed).permutation(rows)[:ROWS_FOR_DEPENDENCE]
     _, score = partial_dependence(forest.score, sample, column, grid)
     floor = 0 if options.as_published else score.min()
@@ -95,32 +116,35 @@ def derive(
     landslide: np.ndarray,
     forest: Model,
     held_out: np.ndarray,
+    window: str,
     saturation_mm: float,
     options: ThresholdOptions,
 ) -> Tiers:
     """Set the tiers by the paper's section 3.6. `held_out` are the forest's out-of-fold scores."""
     # On average, a sixth of all landslides lie beyond the most extreme of five.
     beyond = 0 if options.as_published else max((int(landslide.sum()) + 1) // 6 - 1, 0)
-    watch_mm = _rounded_down(np.sort(rows[landslide, CR14])[beyond], figures=2)
-    burst_mm = _rounded_down(np.sort(rows[landslide, CR1])[-1 - beyond], figures=2)
+    ranked = dict(zip(FEATURES, np.sort(rows[landslide], axis=0).T, strict=True))
+    watch_mm = _rounded_down(ranked[window][beyond], figures=2)
+    burst_mm = _rounded_down(ranked["cr1"][-1 - beyond], figures=2)
     warning_mm = max(float(np.round(saturation_mm)), watch_mm)
 
     # A term that holds after a dry month would keep a site under alert for good.
     dry_score = forest.score(np.zeros((1, len(FEATURES))))[0]
     cutoff = _rounded_down(youden_cutoff(landslide, held_out), figures=3)
     cutoff = max(cutoff, round(float(dry_score) + 0.001, 3))
-    return Tiers(watch_mm or NEVER, cutoff, warning_mm or NEVER, burst_mm or NEVER)
+    return Tiers(window, watch_mm or NEVER, cutoff, warning_mm or NEVER, burst_mm or NEVER)
 
 
 def held_out_levels(
     days: Days, forests: Sequence[Model], scores: np.ndarray, options: ThresholdOptions
 ) -> np.ndarray:
-    """Give each day's level under the tiers that the other folds give."""
+    """Give each day's level under the tiers, and the window, that the other folds give."""
     rows, levels = days.matrix(), np.empty(len(scores), int)
     for (_, train, test), forest in zip(days.folds, forests, strict=True):
-        saturation_mm = response(forest, rows[train], "cr14", options).saturation_mm
         seen = rows[train], days.landslide[train]
-        tiers = derive(*seen, forest, scores[train], saturation_mm, options)
+        window = choose_window(*seen, options)
+        saturation_mm = response(forest, rows[train], window, options).saturation_mm
+        tiers = derive(*seen, forest, scores[train], window, saturation_mm, options)
         levels[test] = tiers.levels(rows[test], scores[test])
     return levels
 
