@@ -5,6 +5,7 @@ so none may change. `presentation` builds the reports.
 """
 
 import datetime
+import re
 from dataclasses import dataclass
 
 from pydantic import BaseModel
@@ -12,6 +13,7 @@ from pydantic import BaseModel
 from warnd.core.levels import DataState, Level
 
 Dates = tuple[datetime.date, datetime.date]  # the first and last of a run of days
+_RAIN_TOTAL = re.compile(r"cr\d+")
 
 
 # A cycle holds several of each for every site, and a model takes ten times the memory.
@@ -75,6 +77,55 @@ class Takeover:
     sites: list[str]  # their names
 
 
+@dataclass(frozen=True, slots=True)
+class RainTotal:
+    """The rain of some hours."""
+
+    hours: int
+    mm: float
+
+
+@dataclass(frozen=True, slots=True)
+class Wetness:
+    """The rain of the days before a storm's last 24 hours."""
+
+    days: int
+    mm: float
+    usual_mm: float | None  # the site's average for as many days, if its record is long enough
+
+
+@dataclass(frozen=True, slots=True)
+class Rarity:
+    """How many earlier storms of a site's record brought as much rain in as many hours."""
+
+    total: RainTotal
+    storms: int
+    years: int
+    last_on: datetime.date | None
+
+
+@dataclass(frozen=True, slots=True)
+class PastLandslides:
+    """How many of the past storms that were at least this strong brought landslides."""
+
+    storms: int
+    with_landslides: int
+    first_year: int
+    last_year: int
+    strongest: bool  # too few were as strong, so these are the strongest that there were
+
+
+@dataclass(frozen=True, slots=True)
+class Storm:
+    """The rain that met a level's condition."""
+
+    totals: tuple[RainTotal, ...]  # shortest first
+    landslides: PastLandslides | None = None
+    # Only for a place that is told in full, as they take the site's whole record.
+    wetness: Wetness | None = None
+    rarity: Rarity | None = None
+
+
 class OutlookReport(BaseModel, frozen=True):
     """A higher level that forecast rain would reach."""
 
@@ -104,6 +155,9 @@ class PlaceReport(BaseModel, frozen=True):
     rules_digest: str = ""
     new_rules: bool = False  # they changed as the level did
     date: datetime.date | None = None  # the newest day with data, which the indicators describe
+    until_s: int | None = None  # the end of that day or, if the site rolls, of its newest reading
+    rolls: bool = False  # it has sub-daily rain, so its values are of an instant, not of a day
+    gauge_day: bool = False  # its days do not end at midnight
     indicators: dict[str, float | None] = {}
     readouts: list[Readout] = []
     sources: list[SourceReport] = []
@@ -113,7 +167,9 @@ class PlaceReport(BaseModel, frozen=True):
 
     condition: str = ""
     met_on: datetime.date | None = None  # None under an alert that missing data are holding
+    met_until_s: int | None = None  # as `until_s`, for when the condition was last met
     reasons: list[Reason] = []
+    storm: Storm | None = None
     severity: float = 0.0  # how far past its thresholds, or how near them, for ranking
     next_level: str | None = None
     mm_to_next: float | None = None
@@ -147,6 +203,11 @@ class PlaceReport(BaseModel, frozen=True):
     def is_unseen(self) -> bool:
         """Whether a storm there, or in some of a zone, would go unseen."""
         return self.data == str(DataState.BLIND) or bool(self.blind_sites)
+
+    @property
+    def reasons_tell_rain(self) -> bool:
+        """Whether its reasons already say what fell, as a score does not."""
+        return not self.rolls and any(_RAIN_TOTAL.fullmatch(one.name) for one in self.reasons)
 
     @property
     def shown_level(self) -> str:

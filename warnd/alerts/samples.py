@@ -11,10 +11,15 @@ from warnd.alerts.notices import Notice
 from warnd.alerts.report import (
     Mark,
     OutlookReport,
+    PastLandslides,
     PlaceReport,
+    RainTotal,
+    Rarity,
     Reason,
     SourceReport,
+    Storm,
     Takeover,
+    Wetness,
     Worsening,
 )
 from warnd.alerts.wording import Draft, Writer
@@ -54,6 +59,8 @@ def sample_drafts(recipient: str) -> Iterator[Draft]:
     """Make up a draft of each kind of message about places and earthquakes."""
     days = (_DATE, _DATE)
     reason = Reason(name="cr1", label="1-day rain", unit="mm", value=72, sign=">=", threshold=60)
+    total, landslides = RainTotal(24, 72), PastLandslides(14, 9, 2001, 2020, False)
+    storm = Storm((total,), landslides, Wetness(30, 180, 95), Rarity(total, 3, 20, _DATE))
     place = PlaceReport(
         id="sample",
         name="Sample slope",
@@ -63,12 +70,15 @@ def sample_drafts(recipient: str) -> Iterator[Draft]:
         since_s=_AT_S,
         timezone="UTC",
         date=_DATE,
+        until_s=_AT_S,
         indicators={"cr1": 72},
         readouts=[reason],
         sources=[SourceReport(name="gauge", newest_s=_AT_S)],
         condition="cr1 >= 60",
         met_on=_DATE,
+        met_until_s=_AT_S,
         reasons=[reason],
+        storm=storm,
         next_level="warning",
         mm_to_next=12,
         outlook=OutlookReport(
@@ -85,6 +95,7 @@ def sample_drafts(recipient: str) -> Iterator[Draft]:
     worse = [Worsening(place.id, place.name), Worsening(place.id, place.name, reason, 40, _DATE)]
     unseen = place.model_copy(
         update={
+            "rolls": True,
             "awaiting": "gauge",
             "taken_over_by": "spare",
             "blind_sites": (place.name,),
