@@ -27,6 +27,12 @@ def host_of(url: str) -> str:
     return urlsplit(url).netloc
 
 
+def check_patience(delay_s: int | None, stale_after_s: int | None) -> None:
+    """Refuse a source whose readings would be overdue before they were due."""
+    if stale_after_s is not None and stale_after_s < (delay_s or 0):
+        raise ValueError("stale_after is shorter than delay, but includes it. Lengthen it")
+
+
 WebAddress = Annotated[
     str, AfterValidator(_web_address), PlainSerializer(host_of, when_used="json")
 ]

@@ -53,6 +53,7 @@ def _step(step_s: int) -> int:
 
 Name = Annotated[str, BeforeValidator(str)]
 Texts = Annotated[tuple[str, ...], BeforeValidator(_texts)]
+Step = Annotated[Seconds, AfterValidator(_step)]
 Positive = Annotated[float, Field(gt=0, lt=1e12)]
 
 
@@ -72,7 +73,7 @@ class GaugeFormat(Section):
     timezone: ZoneName | None = None
     read_at: ClockTime | None = None
     stamp: Literal["start", "end"] | None = None
-    step: Annotated[Seconds, AfterValidator(_step)] | None = None
+    step: Step | None = None
     kind: Literal["amount", "counter", "events"] | None = None
     mm_per_tip: Annotated[float, Field(ge=0.001, le=100)] | None = None
     resets_at: ClockTime | None = None

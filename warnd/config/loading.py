@@ -114,6 +114,9 @@ def _check_sections(settings: Settings, path: Path) -> None:
         raise InputError(path, "both [smtp] and [maildir] are set", "Keep one of them.")
     for gauge_id in settings.gauges.keys() & Feeds.model_fields.keys():
         raise InputError(f"{path}, gauges.{gauge_id}", "this is a feed's name", "Rename the gauge.")
+    for name in settings.grids.keys() & {*settings.gauges, *Feeds.model_fields, "nearby"}:
+        cause = "a gauge or a feed has this name"
+        raise InputError(f"{path}, grids.{name}", cause, "Rename the grid.")
 
 
 def _check_escalation(settings: Settings, path: Path) -> None:
@@ -136,14 +139,16 @@ def _check_escalation(settings: Settings, path: Path) -> None:
 def _check_site(site: Site, settings: Settings, where: str) -> None:
     _require_known(site.notify, settings.recipients, "recipient", where)
     for source in site.rain:
-        if source in RAIN_FEEDS:
-            if getattr(settings.feeds, source) is None:
+        if source in RAIN_FEEDS or source in settings.grids:
+            if source in RAIN_FEEDS and getattr(settings.feeds, source) is None:
                 raise InputError(where, f"the feed {source} is off", f"Add [feeds.{source}].")
             if site.lat is None:
                 raise InputError(where, f"{source} needs to know where it is", "Give lat and lon.")
             continue
         gauge_id, slash, _ = source.partition("/")
-        _require_known([gauge_id], settings.gauges, "gauge", where)
+        if gauge_id not in settings.gauges:  # a slip in a grid's name is pointed out too
+            name = source if gauge_id in settings.grids else gauge_id
+            _require_known([name], [*settings.gauges, *settings.grids], "gauge", where)
         holds_many = settings.gauges[gauge_id].gauge_column is not None
         if holds_many and not slash:
             raise InputError(where, f"{gauge_id} holds many gauges", f'Name one: "{gauge_id}/ID".')

@@ -4,7 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from warnd.config.feeds import PositiveSeconds, WebAddress
+from warnd.config.feeds import PositiveSeconds, WebAddress, check_patience
 from warnd.config.fields import Many, RelativePath, Seconds, Section
 from warnd.config.gauge_format import GaugeFormat
 from warnd.config.maps import ReachSettings, SusceptibilitySettings
@@ -40,8 +40,7 @@ class GaugeSettings(GaugeFormat):
     def _one_origin(self) -> Self:
         if (self.path is None) == (self.url is None):
             raise ValueError("give either a path or a url")
-        if self.stale_after is not None and self.stale_after < (self.delay or 0):
-            raise ValueError("stale_after is shorter than delay, but includes it. Lengthen it")
+        check_patience(self.delay, self.stale_after)
         return self
 
 

@@ -18,6 +18,7 @@ from warnd.config.feeds import (
     WebAddress,
 )
 from warnd.config.fields import RelativePath, Section, ZoneName, suggest
+from warnd.config.grids import GridSettings
 from warnd.config.maps import SusceptibilitySettings
 from warnd.config.places import GaugeSettings, Id, Site, SiteDefaults, Zone
 from warnd.config.web import Web
@@ -58,6 +59,7 @@ class Settings(Section):
 
     network: Network = Field(default_factory=Network)
     gauges: dict[Id, GaugeSettings] = {}
+    grids: dict[Id, GridSettings] = {}
     feeds: Feeds = Field(default_factory=Feeds)
 
     susceptibility: SusceptibilitySettings = Field(default_factory=SusceptibilitySettings)

@@ -1,10 +1,12 @@
 """The grids of the satellite products and the forecast: which cell holds a place."""
 
 import math
-from collections.abc import Callable
+import zlib
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from warnd.config.feeds import Smap
+from warnd.config.grids import CLOCK_KEYS
 
 Place = tuple[float, float]  # latitude, longitude
 Cell = tuple[int, int]  # indices in the order of the product's own axes
@@ -77,6 +79,15 @@ def cell_source(prefix: str, cell: Cell) -> str:
 def imerg_source(lat: float, lon: float) -> str:
     """Name the source of IMERG's rain at a place."""
     return cell_source("imerg", TENTH_DEGREE.cell(lat, lon))
+
+
+def grid_source(name: str, keys: Mapping[str, object], lat: float, lon: float) -> str:
+    """Name the source of a grid's rain at a place. `keys` are its settings, as they are stored.
+
+    Other settings of time make another source, or the same rain would count at both times.
+    """
+    clock = [(key, keys[key]) for key in CLOCK_KEYS if key in keys]
+    return f"{name}/{lat:.6f},{lon:.6f}" + (f"/{zlib.crc32(repr(clock).encode()):x}" * bool(clock))
 
 
 def open_meteo_forecast_source(lat: float, lon: float) -> str:

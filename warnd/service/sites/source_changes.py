@@ -100,7 +100,8 @@ def _setup(
 ) -> SourceSetup:
     gauges, sources = settings.get("gauges", {}), []
     for label in site["rain"]:
-        name = stored_name(label, site.get("lat"), site.get("lon"))
+        grid = settings.get("grids", {}).get(label)
+        name = stored_name(label, site.get("lat"), site.get("lon"), grid)
         name, is_gauge = new_names.get(name, name), label.partition("/")[0] in gauges
         sources.append(RainSource(name, name, "", is_gauge, None, None))
     if (gauge := gauges.get(site["rain"][0].partition("/")[0])) is None:

@@ -19,7 +19,7 @@ GAUGE_FILES = "gauge files"
 
 
 class RainSource(NamedTuple):
-    """One entry of a site's `rain`: a gauge, or one cell of a feed."""
+    """One entry of a site's `rain`: a gauge, or one cell of a feed or a grid."""
 
     label: str  # as the settings name it
     stored_as: str
@@ -134,14 +134,19 @@ def gauge_feed_name(gauge_id: str, settings: LoadedSettings) -> str:
     return GAUGE_FILES if settings.gauges[gauge_id].url is None else f"gauge {gauge_id}"
 
 
-def stored_name(label: str, lat: float | None, lon: float | None) -> str:
+def stored_name(
+    label: str, lat: float | None, lon: float | None, grid: Mapping[str, object] | None = None
+) -> str:
     """Return the name under which a source in a site's `rain` is stored.
 
-    A gauge keeps its own. A feed's rain is stored by cell of a tenth of a degree.
+    A gauge keeps its own. A feed's rain is stored by cell of a tenth of a degree, and that of a
+    `grid`, which is its table of the settings, by place.
     """
-    if label not in RAIN_FEEDS:
+    if label not in RAIN_FEEDS and not grid:
         return label
     assert lat is not None and lon is not None
+    if grid:
+        return cells.grid_source(label, grid, lat, lon)
     return cells.cell_source(label, cells.TENTH_DEGREE.cell(lat, lon))
 
 
@@ -149,12 +154,18 @@ def _rain_source(label: str, site: Site, settings: LoadedSettings) -> RainSource
     if label in RAIN_FEEDS:
         feed, stored_as = getattr(settings.feeds, label), stored_name(label, site.lat, site.lon)
         return RainSource(label, stored_as, label, False, feed.delay, feed.stale_after)
+    if grid := settings.grids.get(label):
+        keys = grid.model_dump(mode="json", exclude_defaults=True)
+        stored_as = stored_name(label, site.lat, site.lon, keys)
+        return RainSource(label, stored_as, f"grid {label}", False, grid.delay, grid.stale_after)
     gauge_id = label.partition("/")[0]
     gauge, feed_name = settings.gauges[gauge_id], gauge_feed_name(gauge_id, settings)
     return RainSource(label, label, feed_name, True, gauge.delay, gauge.stale_after)
 
 
 def _calendar(first: RainSource, settings: LoadedSettings) -> Calendar:
+    if grid := settings.grids.get(first.label):
+        return Calendar(grid.timezone)
     if not first.is_gauge:
         return Calendar("UTC")
     gauge = settings.gauges[first.label.partition("/")[0]]
