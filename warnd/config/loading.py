@@ -2,14 +2,16 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
+from typing import Any
 
 from pydantic import Field
 
+from warnd.config.delivery import Recipient
 from warnd.config.fields import parse_toml, read_text, suggest, validate
-from warnd.config.places import Id, Site
+from warnd.config.places import Id, Site, Zone
 from warnd.config.settings import RAIN_FEEDS, Feeds, Settings
 from warnd.core.errors import InputError
 from warnd.core.text import folded
@@ -24,10 +26,18 @@ class SiteRow(Site):
     id: Id = Field(exclude=True)
 
 
+class ZoneRow(Zone):
+    """A zone as `zones_file` or the `zone` column gives it, with its id."""
+
+    id: Id = Field(exclude=True)
+
+
 class LoadedSettings(Settings):
-    """Settings that have passed every check, with the sites of `sites_file` among their own."""
+    """Settings that have passed every check, with their files' sites and zones among their own."""
 
     path: Path
+    empty_zones: tuple[str, ...] = ()  # of `zones_file`: they hold no site, and are left out
+    unzoned_sites: tuple[str, ...] = ()  # in no zone, where a layer or a column makes the zones
 
 
 def find_settings(given: Path | None) -> Path:
@@ -66,14 +76,20 @@ def read_settings(path: Path) -> Settings:
 
 
 def with_sites(
-    settings: Settings, path: Path, rows: Iterable[tuple[str, SiteRow]]
+    settings: Settings,
+    path: Path,
+    rows: Sequence[tuple[str, SiteRow]] = (),
+    zone_rows: Sequence[tuple[str, ZoneRow]] = (),
 ) -> LoadedSettings:
-    """Add the rows of `sites_file`, each with its place in that file, and check every name."""
+    """Add the files' sites and zones, each with its place in its file, and check every name."""
+    zones = _zones(settings, path, zone_rows)
+    tables = [(f"{path}, sites.{key}", site) for key, site in settings.sites.items()]
+    settings = _with_addressees(settings, [*tables, *rows, *zones.values()])
     _check_sections(settings, path)
     _check_escalation(settings, path)
     sites = dict(settings.sites)
-    for site_id, site in sites.items():
-        _check_site(site, settings, f"{path}, sites.{site_id}")
+    for where, site in tables:
+        _check_site(site, settings, where)
     for where, row in rows:
         if row.id in sites:
             raise InputError(where, f'there is already a site "{row.id}"', "Give it its own id.")
@@ -81,14 +97,56 @@ def with_sites(
         sites[row.id] = row
     if not sites:
         raise InputError(path, "there are no sites", "Add a [sites.ID] table or a sites_file.")
-    for zone_id, zone in settings.zones.items():
-        where = f"{path}, zones.{zone_id}"
+    for zone_id, (where, zone) in zones.items():
         if zone_id in sites:
-            raise InputError(where, "a site has this id too", "Give the zone its own.")
+            cure = 'Give the zone its own or, for a layer, set id = "name" under [zone_columns].'
+            raise InputError(where, f'a site has this id too: "{zone_id}"', cure)
         _require_known(zone.sites, sites, "site", where)
         _require_known(zone.notify, settings.recipients, "recipient", where)
-    sites = _spelt_alike(sites)
-    return LoadedSettings.model_construct(None, **(dict(settings) | {"sites": sites, "path": path}))
+    zoned = {site for _, zone in zones.values() for site in zone.sites}
+    loaded = {
+        "path": path,
+        "sites": _spelt_alike(sites),
+        "zones": {key: zone for key, (_, zone) in zones.items() if zone.sites},
+        "empty_zones": tuple(key for key, (_, zone) in zones.items() if not zone.sites),
+        "unzoned_sites": tuple(key for key in sites if zone_rows and key not in zoned),
+    }
+    return LoadedSettings.model_construct(None, **(dict(settings) | loaded))
+
+
+def _zones(
+    settings: Settings, path: Path, rows: Sequence[tuple[str, ZoneRow]]
+) -> dict[str, tuple[str, Zone]]:
+    """Give each zone by its id, with its place. A `[zones.ID]` table adds to the row of that id."""
+    zones: dict[str, tuple[str, Zone]] = {}
+    for where, row in rows:
+        table = settings.zones.get(row.id, Zone())
+        keys = dict(settings.zone_defaults) | _given(row) | _given(table)
+        keys["sites"] = tuple(dict.fromkeys(row.sites + table.sites))
+        keys["notify"] = tuple(dict.fromkeys(row.notify + table.notify)) or keys["notify"]
+        keys["min_sites"] = min(keys["min_sites"], len(keys["sites"]))  # or it could never warn
+        zones[row.id] = where, row.model_copy(update=keys)
+    for zone_id, table in settings.zones.items():
+        where = f"{path}, zones.{zone_id}"
+        if not (table.sites or zone_id in zones):
+            cause = "it has no sites, and no layer or column has a zone of this id"
+            raise InputError(where, cause, suggest(zone_id, zones).strip() or "List its sites.")
+        zones.setdefault(zone_id, (where, table))
+    return zones
+
+
+def _given(zone: Zone) -> dict[str, Any]:
+    return {key: getattr(zone, key) for key in zone.model_fields_set}
+
+
+def _with_addressees(settings: Settings, places: Iterable[tuple[str, Site | Zone]]) -> Settings:
+    """Make a recipient of each email address that stands in a `notify`."""
+    recipients = dict(settings.recipients)
+    for where, place in places:
+        for name in place.notify:
+            if "@" in name and name not in recipients:
+                recipients[name] = validate(Recipient, {"email": name}, where)
+    return settings.model_copy(update={"recipients": recipients})
 
 
 def _spelt_alike(sites: dict[str, Site]) -> dict[str, Site]:

@@ -24,7 +24,8 @@ Id = Annotated[str, Field(max_length=100), AfterValidator(_plain_id)]
 Name = Annotated[str, Field(max_length=200), AfterValidator(one_line)]
 Sources = Annotated[Many[str], Field(min_length=1, max_length=MAX_SOURCES)]
 Attributes = dict[str, float | str]
-GeoJson = Annotated[str, Field(pattern=r'^\{"type":')]  # one geometry, in degrees of WGS 84
+# One geometry, in degrees of WGS 84. It is too bulky for the stored copy of the settings.
+GeoJson = Annotated[str | None, Field(pattern=r'^\{"type":', exclude=True)]
 
 
 class GaugeSettings(GaugeFormat):
@@ -57,7 +58,7 @@ class Site(Section):
     susceptibility: SusceptibilitySettings | None = None
     reach: ReachSettings | None = None
     attributes: Attributes = {}  # the other columns of its row, as the file spells them
-    shape: GeoJson | None = None  # its line or polygon in a layer; lat and lon lie on it
+    shape: GeoJson = None  # its line or polygon in a layer; lat and lon lie on it
     length_m: float | None = Field(None, ge=0)  # of a road
 
     def attribute(self, column: str) -> float | str | None:
@@ -98,18 +99,18 @@ class Zone(Section):
     """A group of sites, which takes the level that `min_sites` of them reach."""
 
     name: Name = ""
-    sites: Annotated[Many[str], Field(min_length=1)]
+    sites: Many[str] = ()  # besides those that its polygon or the `zone` column gives it
     min_sites: int = Field(1, ge=1)
     notify: Many[str] = ()
     geometry: RelativePath | None = None
     susceptibility: SusceptibilitySettings | None = None
     attributes: Attributes = {}
-    shape: GeoJson | None = None  # its polygon in `zones_file`
+    shape: GeoJson = None  # its polygon in `zones_file`
 
     @model_validator(mode="after")
     def _reachable(self) -> Self:
         if len(set(self.sites)) < len(self.sites):
             raise ValueError("sites names a site twice. Remove one")
-        if self.min_sites > len(self.sites):
+        if self.min_sites > len(self.sites) > 0:
             raise ValueError(f"min_sites is more than its {len(self.sites)} sites. Lower it")
         return self

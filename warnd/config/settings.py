@@ -19,6 +19,7 @@ from warnd.config.feeds import (
 )
 from warnd.config.fields import RelativePath, Section, ZoneName, suggest
 from warnd.config.grids import GridSettings
+from warnd.config.layers import SiteColumns, ZoneColumns, ZoneDefaults
 from warnd.config.maps import SusceptibilitySettings
 from warnd.config.places import GaugeSettings, Id, Site, SiteDefaults, Zone
 from warnd.config.web import Web
@@ -45,6 +46,9 @@ class Settings(Section):
     state_dir: RelativePath = Field(Path("state"), validate_default=True)
     timezone: ZoneName = "UTC"
     sites_file: RelativePath | None = None
+    zones_file: RelativePath | None = None
+    layer_crs: str | None = None  # of a layer that states none
+    section_length_m: int | None = Field(None, ge=10, le=1_000_000)  # into which roads are cut
     heartbeat_url: WebAddress | None = None
 
     smtp: Smtp | None = None
@@ -64,6 +68,9 @@ class Settings(Section):
 
     susceptibility: SusceptibilitySettings = Field(default_factory=SusceptibilitySettings)
     site_defaults: SiteDefaults = Field(default_factory=SiteDefaults, exclude=True)
+    site_columns: SiteColumns = Field(default_factory=SiteColumns)
+    zone_defaults: ZoneDefaults = Field(default_factory=ZoneDefaults)
+    zone_columns: ZoneColumns = Field(default_factory=ZoneColumns)
     sites: dict[Id, Site] = {}
     zones: dict[Id, Zone] = {}
 

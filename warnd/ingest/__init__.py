@@ -3,8 +3,9 @@
 Each part uses only those before it:
 
 - `tables` reads users' CSV files and workbooks.
+- `layers` makes sites and zones of a GIS layer or a table.
 - `gauges` turns a table of rain into readings.
 - `feeds` watches files and web services, and gives the service batches of readings to store.
 
-`settings` loads warnd.toml together with its table of sites.
+`settings` loads warnd.toml together with its sites and zones.
 """

@@ -71,7 +71,9 @@ class SiteIndex:
         self.names = [site.name or site_id for site_id, site in sites.items()]
         places = sites | settings.zones
         self.shapes = {
-            key: _read_lines(one.geometry) for key, one in places.items() if one.geometry
+            key: _read_lines(drawn)
+            for key, one in places.items()
+            if (drawn := one.geometry or one.shape)
         }
         points = np.array([(site.lon, site.lat) for site in sites.values()], float)  # or NaN
         for site_id, lines in self.shapes.items():
@@ -134,13 +136,14 @@ def _side_by_side(lon: NDArray[np.float64]) -> NDArray[np.float64]:
 _MOST_LINES, _MOST_POINTS = 20, 100
 
 
-def _read_lines(path: Path) -> list[NDArray[np.float64]]:
-    """Read a file's lines, longest first, each as rows of longitude and latitude.
+def _read_lines(geojson: Path | str) -> list[NDArray[np.float64]]:
+    """Read the lines of a file or a text, longest first, each as rows of longitude and latitude.
 
     A file in another format or unit gives none.
     """
     try:
-        lines = [np.array(line, float)[:, :2] for line in _lines(json.loads(read_text(path)))]
+        text = read_text(geojson) if isinstance(geojson, Path) else geojson
+        lines = [np.array(line, float)[:, :2] for line in _lines(json.loads(text))]
     except (InputError, ValueError, TypeError, IndexError, RecursionError):
         return []
     in_degrees = [line for line in lines if line.shape[1] == 2 and (abs(line) <= (180, 90)).all()]

@@ -221,7 +221,7 @@ def _labelled(markers: list[MapMarker]) -> list[MapMarker]:
 
 
 def _outlines(index: SiteIndex, frame: MapFrame) -> list[str]:
-    corners = (_corners(index, zone_id) for zone_id in index.zones)
+    corners = (_corners(index, zone_id) for zone_id in index.zones if not index.shapes.get(zone_id))
     return [frame.points(index.lon[numbers], index.lat[numbers]) for numbers in corners]
 
 

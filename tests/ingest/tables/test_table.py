@@ -10,11 +10,11 @@ import pytest
 from tests.support.gauges import periods, refusal
 from warnd.core.csv_output import write_csv, write_frame
 from warnd.core.errors import InputError
+from warnd.ingest.layers.sites import read_sites
 from warnd.ingest.tables import contents, delimited
 from warnd.ingest.tables.dates import parse_stamps
 from warnd.ingest.tables.inventory import read_inventory
 from warnd.ingest.tables.numbers import parse_numbers
-from warnd.ingest.tables.sites import read_sites
 from warnd.ingest.tables.table import read_table
 
 
@@ -172,9 +172,9 @@ def test_a_gauge_in_a_workbook():
 def test_sites(saved):
     text = "ID;Name;Latitude;Lon;Rain;Min Level\n007;Cut;4,59;101,35;a | b;watch\nx;;1;2;a;\n"
     first = {"id": "007", "name": "Cut", "lat": 4.59, "lon": 101.35, "rain": ["a", "b"]}
-    assert read_sites(saved(text)) == [
-        (2, first | {"attributes": {"Min Level": "watch"}}),
-        (3, {"id": "x", "lat": 1, "lon": 2, "rain": ["a"]}),
+    assert [site.keys for site in read_sites(saved(text))] == [
+        first | {"attributes": {"Min Level": "watch"}},
+        {"id": "x", "lat": 1, "lon": 2, "rain": ["a"]},
     ]
 
 

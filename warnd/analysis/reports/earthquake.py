@@ -13,7 +13,7 @@ from warnd.core.earthquakes import Place, ShakenSite
 from warnd.core.errors import InputError
 from warnd.core.hazard_bands import BANDS, HazardBands
 from warnd.ingest.feeds.shakemap import ShakeMap, read_shakemap
-from warnd.ingest.tables.sites import read_sites
+from warnd.ingest.layers.sites import read_sites
 from warnd.maps.shaking import jessee
 from warnd.maps.shaking.figure import draw_map
 from warnd.maps.shaking.hazard import Hazard, floored, map_hazard, rank_sites
@@ -28,10 +28,10 @@ SITE_COLUMNS = ("rank", "site", "name", "distance_km", "pgv", "measure", "score"
 
 
 def read_places(path: Path) -> list[Place]:
-    """Read the names and positions in a table of sites."""
+    """Read the names and positions in a table or a layer of sites."""
     return [
         Place(site["id"], site.get("name") or site["id"], site["lon"], site["lat"])
-        for _, site in read_sites(path)
+        for _, site, _ in read_sites(path)
     ]
 
 

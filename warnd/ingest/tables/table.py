@@ -318,9 +318,9 @@ def find_axis(table: Table, axis: str) -> str | None:
     return table.find(*(name + unit for unit in ("", "deg", "degrees", "dd") for name in names))
 
 
-def degrees(table: Table, axis: str) -> NDArray[np.float64]:
-    """Read the "lat" or "lon" of each row, with NaN where there is none."""
-    name = find_axis(table, axis)
+def degrees(table: Table, axis: str, name: str | None = None) -> NDArray[np.float64]:
+    """Read the "lat" or "lon" of each row, from column `name` if given. NaN is none."""
+    name = name or find_axis(table, axis)
     if name is None:
         return np.full(len(table), np.nan)
     values, limit = table.numbers(name), _LIMITS[axis]

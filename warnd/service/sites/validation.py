@@ -1,8 +1,11 @@
 """What must hold of the sites before the service may watch them, and what is worth a caution."""
 
 from collections.abc import Collection, Iterator, Mapping
+from difflib import get_close_matches
 
+from warnd.config.loading import LoadedSettings
 from warnd.core.errors import InputError
+from warnd.core.text import counted, first_few
 from warnd.core.units import DAY_S, SHORTEST_DAY_S
 from warnd.engine.indicators.catalogue import Needs
 from warnd.engine.pack_checks import check_pack
@@ -33,9 +36,19 @@ def check_watchlist(watchlist: Watchlist, proven_packs: Collection[str] = ()) ->
     }
     for site in watchlist.sites.values():
         _check_ground(watchlist, site)
-        if not (reachable & set(site.settings.notify) or site.id in in_told_zones):
-            cure = "Name a recipient with an address in its notify, or in that of its zone."
-            raise InputError(_where(watchlist, site), "its alerts would reach nobody", cure)
+    untold = [
+        site
+        for site in watchlist.sites.values()
+        if not (reachable & set(site.settings.notify) or site.id in in_told_zones)
+    ]
+    if untold:
+        cause = "its alerts would reach nobody"
+        if untold[0].id in settings.unzoned_sites:
+            cause += ", as it is in no zone"
+        if others := [site.id for site in untold[1:]]:
+            cause += f". Nor would those of {first_few(others)}"
+        cure = "Name a recipient with an address in its notify, its zone's, or [site_defaults]."
+        raise InputError(_where(watchlist, untold[0]), cause, cure)
     by_email = any(recipient.email for recipient in settings.recipients.values())
     if by_email and not (settings.smtp or settings.microsoft365 or settings.maildir):
         cause = "there is no way to send mail, so alerts would reach nobody"
@@ -71,9 +84,36 @@ def cautions(watchlist: Watchlist, steps_s: Mapping[str, int]) -> Iterator[tuple
             yield site.id, " ".join([f"Alerts will say that {reach.line}.", *reach.cautions])
         if "earthquakes" in site.pack.needs and not watchlist.settings.feeds.earthquakes:
             yield site.id, "Its rules use shaking, but [feeds.earthquakes] is off."
+    yield from _layer_cautions(watchlist.settings)
     yield from map_faults(watchlist.settings)
     yield from review_channels(watchlist.settings)
     yield from cap_cautions(watchlist.settings)
+
+
+def unzoned(settings: LoadedSettings) -> Iterator[tuple[str, str]]:
+    """Yield the subject and text of a problem, if some sites are in none of a region's zones."""
+    if sites := settings.unzoned_sites:
+        yield (
+            f"{counted(len(sites), 'site')} in no zone",
+            f"no zone's recipients hear of {first_few(sites)}. Redraw a zone, or name one in the "
+            "sites' zone column.",
+        )
+
+
+def _layer_cautions(settings: LoadedSettings) -> Iterator[tuple[str, str]]:
+    yield from unzoned(settings)
+    for zone_id in settings.empty_zones:
+        yield zone_id, "No site lies in this zone, so it is left out."
+    for zone_id, zone in settings.zones.items():
+        if not zone.notify:
+            yield zone_id, "No one is told of this zone's level. Give it a notify."
+    for place, table in (settings.sites, "site_columns"), (settings.zones, "zone_columns"):
+        keys = dict(getattr(settings, table))
+        for column in sorted({name for one in place.values() for name in one.attributes}):
+            for key in get_close_matches(column.lower(), keys, n=1, cutoff=0.8):
+                if keys[key] is None:
+                    said = f'It is only an attribute. If it is "{key}", say so in [{table}].'
+                    yield f'the column "{column}"', said
 
 
 def _is_daily(site: WatchedSite, steps_s: Mapping[str, int]) -> bool:

@@ -1,0 +1,207 @@
+"""Any vector layer or table, as a table with a shape in degrees for each row."""
+
+import json
+import re
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from warnd.core.errors import InputError, require_extra
+from warnd.ingest.layers.shapes import Kind, Points, Shape, points_at
+from warnd.ingest.tables.cells import Column
+from warnd.ingest.tables.contents import read_content
+from warnd.ingest.tables.table import Table, find_axis, read_table
+
+MAX_GEOJSON_BYTES = 128 * 2**20
+_GEOJSON_SUFFIXES = (".geojson", ".json")
+_GDAL_SUFFIXES = (".gpkg", ".shp", ".zip", ".fgb", ".kml", ".kmz", ".gml", ".gdb", ".tab", ".gpx")
+_LAYER_NAME = "|layername="  # as QGIS names one layer of a file
+_WGS84 = re.compile(r".*\b(CRS84|4326)")
+_LONGEST_EDGE = 1_000  # metres or feet: a longer straight edge would be a curve in degrees
+_EXPORT = "Export it again as GeoJSON or GeoPackage."
+
+
+class FeatureTable(Table):
+    """A layer's attribute table, whose rows are not lines of a file."""
+
+    def where(self, row: int) -> str:
+        """Name a row's file and feature, for a message."""
+        return f"{self.name}, feature {self.lines[row]}"
+
+
+class Layer(NamedTuple):
+    """A table, and the shape of each of its rows that has one."""
+
+    table: Table
+    shapes: list[Shape | None]
+
+
+def read_layer(path: Path, crs: str | None = None, expect: Iterable[str] = ()) -> Layer:
+    """Read a layer or a table. `crs` stands in if the file states no coordinate system."""
+    suffix = Path(str(path).partition(_LAYER_NAME)[0]).suffix.lower()
+    if suffix in _GEOJSON_SUFFIXES:
+        table, geometries, stated = _read_geojson(path)
+    elif suffix in _GDAL_SUFFIXES:
+        shapes, columns, stated = read_with_gdal(path)
+        if not (stated or crs):
+            cure = "A shapefile needs its .prj file beside it. Or else set layer_crs."
+            raise InputError(path, "it has no coordinate system", cure)
+        table, geometries = _table_of(path, columns, len(shapes)), _as_geojson(shapes)
+    else:
+        table, stated = read_table(path, expect=expect), None
+        geometries = _geometries_in(table, crs)
+    layer = Layer(table, [_shape(one, table, row) for row, one in enumerate(geometries)])
+    return _in_degrees(layer, stated or crs)
+
+
+def _read_geojson(path: Path) -> tuple[Table, list[Any], str | None]:
+    if len(content := read_content(path)) > MAX_GEOJSON_BYTES:
+        cause = f"larger than the limit of {MAX_GEOJSON_BYTES >> 20} MiB"
+        raise InputError(path, cause, "Simplify its shapes, or export it as GeoPackage.")
+    try:
+        layer = json.loads(content)
+        features = [layer] if layer["type"] == "Feature" else layer["features"]
+        rows = [_own_id(feature) | (feature.get("properties") or {}) for feature in features]
+        stated = layer.get("crs") and str(layer["crs"]["properties"]["name"])
+    except json.JSONDecodeError as error:
+        where = f"{path}, line {error.lineno}"
+        raise InputError(where, f"not GeoJSON: {error.msg}", _EXPORT) from None
+    except UnicodeDecodeError:
+        raise InputError(path, "not UTF-8 text", "Save it as UTF-8.") from None
+    except (AttributeError, LookupError, RecursionError, TypeError, ValueError):
+        raise InputError(path, "not a GeoJSON collection of features", _EXPORT) from None
+    names = dict.fromkeys(name for row in rows for name in row)
+    columns = {name: [row.get(name) for row in rows] for name in names}
+    return _table_of(path, columns, len(rows)), [one.get("geometry") for one in features], stated
+
+
+def _own_id(feature: dict[str, Any]) -> dict[str, Any]:
+    """Give a feature's id as a column. A number is often only its place in the file: a `fid`."""
+    if (own := feature.get("id")) is None or "id" in map(str.lower, feature["properties"] or ()):
+        return {}
+    return {"fid" if str(own).isdigit() else "id": own}
+
+
+def read_with_gdal(path: Path) -> tuple[NDArray, dict[str, NDArray], str | None]:
+    """Read a layer's shapely shapes, its columns, and the coordinate system that it states."""
+    require_extra("research", "pyogrio", "shapely")
+    import pyogrio
+    import shapely
+    from pyogrio.errors import DataLayerError, DataSourceError
+
+    file, _, wanted = str(path).partition(_LAYER_NAME)
+    try:
+        names = [name for name, kind in pyogrio.list_layers(file) if kind]
+        if wanted not in names and (wanted or len(names) != 1):
+            listed = f": {', '.join(names)}" if names else ""
+            cure = f'Name one, as in "{Path(file).name}{_LAYER_NAME}{names[0]}".' if names else ""
+            raise InputError(path, f"it has {len(names)} layers{listed}", cure or _EXPORT)
+        layer = wanted or names[0]
+        with warnings.catch_warnings(action="ignore"):
+            about, fids, shapes, values = pyogrio.raw.read(
+                file, layer=layer, force_2d=True, return_fids=True
+            )
+            fid_column = pyogrio.read_info(file, layer=layer)["fid_column"]
+    except (DataSourceError, DataLayerError) as error:
+        cause = f"not a readable vector layer: {str(error).partition(';')[0]}"
+        raise InputError(path, cause, _EXPORT) from None
+    columns = dict(zip(about["fields"], values, strict=True))
+    columns |= {fid_column: fids} if fid_column and fid_column not in columns else {}
+    return shapely.from_wkb(shapes, on_invalid="fix"), columns, about["crs"]
+
+
+def _as_geojson(shapes: NDArray) -> list[Any]:
+    import shapely
+
+    return [text and json.loads(text) for text in shapely.to_geojson(shapes)]
+
+
+def _table_of(path: Path, columns: Mapping[str, Sequence | NDArray], count: int) -> Table:
+    texts = [Column.of(list(map(_text, cells))).trimmed() for cells in columns.values()]
+    return FeatureTable(str(path), list(columns), texts, np.arange(count, dtype=np.int32) + 1)
+
+
+def _text(value: Any) -> str:
+    """Write a value as a table's cell would hold it."""
+    if isinstance(value, list | np.ndarray):
+        return "|".join(map(_text, value))
+    if value is None or value != value:
+        return ""
+    return str(value).removesuffix(".0") if isinstance(value, float | np.floating) else str(value)
+
+
+def _geometries_in(table: Table, crs: str | None) -> list[Any]:
+    """Read a table's column of WKT, or its x and y. Its lat and lon are left to the caller."""
+    if column := table.find("wkt"):
+        require_extra("research", "shapely")
+        import shapely
+
+        texts = table.texts(column)
+        shapes = shapely.from_wkt(texts, on_invalid="ignore")
+        table.refuse(column, shapely.is_missing(shapes) & (texts != ""), "WKT", _EXPORT)
+        del table.columns[table.header.index(column)], table.header[table.header.index(column)]
+        return _as_geojson(shapes)
+    x, y = table.find("x", "easting"), table.find("y", "northing")
+    if not (crs and x and y) or find_axis(table, "lat"):
+        return [None] * len(table)
+    points = np.column_stack([table.numbers(x), table.numbers(y)])
+    return [{"type": "Point", "coordinates": [] if np.isnan(p).any() else list(p)} for p in points]
+
+
+def _shape(geometry: Any, table: Table, row: int) -> Shape | None:
+    try:
+        return Shape.of(geometry)
+    except (AttributeError, LookupError, OverflowError, RecursionError, TypeError, ValueError):
+        cause = "its geometry is not a point, a line or a polygon"
+        raise InputError(table.where(row), cause, "Draw it again, or delete it.") from None
+
+
+def _in_degrees(layer: Layer, crs: str | None) -> Layer:
+    """Move a layer's shapes from `crs` to WGS 84, and refuse any that is then off the Earth."""
+    table, shapes = layer
+    if crs and any(shapes) and not _WGS84.fullmatch(crs):
+        shapes = _reprojected(shapes, crs, table.name)
+    for row, shape in enumerate(shapes):
+        if shape and not all((abs(run) <= (360, 90)).all() for run in shape.runs):
+            cure = 'Check that x and y are not swapped, or set layer_crs, as in "EPSG:32632".'
+            raise InputError(table.where(row), "it is not at a longitude and latitude", cure)
+    return Layer(
+        table, [s.moved(_unbroken) if s and s.kind == Kind.LineString else s for s in shapes]
+    )
+
+
+def _reprojected(shapes: list[Shape | None], crs: str, name: str) -> list[Shape | None]:
+    from pyproj import Transformer
+    from pyproj.exceptions import ProjError
+
+    try:
+        transform = Transformer.from_crs(crs, "EPSG:4326", always_xy=True).transform
+    except ProjError:
+        cure = 'Give it one such as "EPSG:32632", in a GIS or with layer_crs.'
+        raise InputError(name, f'its coordinate system is unknown: "{crs}"', cure) from None
+
+    def move(run: Points) -> Points:
+        return _unbroken(np.column_stack(transform(*_with_short_edges(run).T.tolist())))
+
+    with np.errstate(invalid="ignore", over="ignore"):
+        return [shape and shape.moved(move) for shape in shapes]
+
+
+def _with_short_edges(run: Points) -> Points:
+    lengths = np.hypot(*(run[1:] - run[:-1]).T)
+    if not (lengths > _LONGEST_EDGE).any():
+        return run
+    counts = np.clip(np.ceil(lengths / _LONGEST_EDGE), 1, 100).astype(int)
+    along = np.append(0, np.cumsum(counts))
+    return points_at(run, along, np.arange(along[-1] + 1))
+
+
+def _unbroken(run: Points) -> Points:
+    """Let longitudes run on past 180 degrees, where a line crosses it."""
+    if np.ptp(run[:, 0]) < 180:
+        return run
+    return np.column_stack([np.unwrap(run[:, 0], period=360), run[:, 1]])

@@ -1,0 +1,87 @@
+"""A layer's rows as the keys of a site or a zone, with the other columns as attributes."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from warnd.core.errors import InputError
+from warnd.ingest.layers.reader import Layer
+from warnd.ingest.layers.shapes import Shape
+from warnd.ingest.tables.table import NAMES, Table, degrees, find_axis
+
+_LISTS = ("rain", "notify", "zone")
+_NUMBERS = ("start_km", "min_sites")
+
+
+class Row(NamedTuple):
+    """A site or a zone as its file gives it: where it stands there, its keys, and its shape."""
+
+    where: str
+    keys: dict[str, Any]
+    shape: Shape | None
+
+
+def read_rows(layer: Layer, columns: Mapping[str, str | None], setting: str) -> Iterator[Row]:
+    """Yield each row's filled cells.
+
+    `columns` is the table of the settings named `setting`: the column of each key, None for the
+    one of its own name, or "" for none.
+    """
+    table = layer.table
+    if not len(table):
+        return
+    names = {key: name for key in columns if (name := _column(table, key, columns[key], setting))}
+    if "id" not in names:
+        if "name" not in names:
+            cure = f'Name one under [{setting}], as in id = "CODE". {table.list_columns()}'
+            raise InputError(table.name, "no column gives the ids", cure)
+        names["id"] = names["name"]
+    cells = {key: _cells(table, key, name) for key, name in names.items()}
+    others = {
+        name: (table.numbers(name) if table.is_numeric(name) else table.texts(name)).tolist()
+        for name in table.header
+        if name not in names.values() and table.header.count(name) == 1
+    }
+    for row, shape in enumerate(layer.shapes):
+        keys, attributes = _filled(cells, row), _filled(others, row)
+        if "id" in keys:
+            yield Row(
+                table.where(row), keys | ({"attributes": attributes} if attributes else {}), shape
+            )
+        elif keys or attributes or shape:
+            raise InputError(table.where(row), f"{names['id']} is blank", "Give it an id.")
+
+
+def _column(table: Table, key: str, named: str | None, setting: str) -> str | None:
+    if named is None:
+        return find_axis(table, key) if key in NAMES else table.find(key)
+    if named and named not in table:
+        cure = f"Mend {key} under [{setting}]. {table.list_columns()}"
+        raise InputError(table.name, f'there is no column "{named}"', cure)
+    return table.find(named)
+
+
+def _cells(table: Table, key: str, name: str) -> list[Any]:
+    if key in NAMES:
+        return degrees(table, key, name).tolist()
+    if key in _NUMBERS:
+        return table.numbers(name).tolist()
+    texts = table.texts(name).tolist()
+    if key == "id":
+        return list(map(as_id, texts))
+    return [_items(text) or "" for text in texts] if key in _LISTS else texts
+
+
+def as_id(text: str) -> str:
+    """Make an id of a road's or a district's own name, which may hold a slash."""
+    return re.sub(r"[/\\]", "-", text)
+
+
+def _items(cell: str) -> list[str]:
+    items = re.split("[|;,]" if "@" in cell else "[|]", cell)
+    return [item.strip() for item in items if item.strip()]
+
+
+def _filled(columns: Mapping[str, list[Any]], row: int) -> dict[str, Any]:
+    cells = ((name, column[row]) for name, column in columns.items())
+    return {name: cell for name, cell in cells if cell == cell != ""}  # NaN is not itself
