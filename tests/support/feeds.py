@@ -31,7 +31,7 @@ class Keeper:
             if isinstance(outcome, Problem):
                 self.problems.append(str(outcome))
                 continue
-            self.batches += [outcome] if outcome.readings else []
+            self.batches += [outcome] if outcome.readings or outcome.forecasts else []
             for source, readings in outcome.readings.items():
                 self._readings[source] += list(readings)
             receipts = self.receipts | dict(outcome.receipts)

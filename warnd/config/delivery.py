@@ -109,13 +109,14 @@ class Recipient(Section):
 
 
 class Messages(Section):
-    """The `[messages]` table: templates, and the timing of reminders and the digest."""
+    """The `[messages]` table: templates, and when reminders, outlooks and the digest go out."""
 
     templates: RelativePath | None = None
     signature: str = ""  # ends every message
     remind_every: Annotated[Seconds, Field(ge=10 * MINUTE_S)] = 6 * HOUR_S
     link_lasts: Annotated[Seconds, Field(ge=10 * MINUTE_S, le=30 * DAY_S)] = 3 * DAY_S
     digest_at: ClockTime = time(7)
+    outlook_chance: float = Field(0.3, gt=0, le=1)  # the share of an ensemble's members
 
 
 def travels_in_clear(url: str) -> bool:

@@ -131,11 +131,14 @@ class OpenMeteo(Section):
 
     forecast_url: WebAddress = "https://api.open-meteo.com/v1/forecast"
     archive_url: WebAddress = "https://archive-api.open-meteo.com/v1/archive"
+    ensemble_url: WebAddress = "https://ensemble-api.open-meteo.com/v1/ensemble"
     api_key: Secret | None = None
     forecast: bool = True
     forecast_days: int = Field(7, ge=1, le=16)
     model: str | None = None
     archive_model: str | None = None
+    ensemble: Annotated[str, Field(pattern=r"^\w+$")] | None = None  # one model's name
+    ensemble_every: PositiveSeconds = 6 * HOUR_S
     first_pull: PositiveSeconds = 30 * DAY_S
     calls_per_minute: int = Field(500, gt=0)  # as the service counts them
     every: PositiveSeconds = HOUR_S

@@ -246,5 +246,19 @@ CREATE TABLE links (
 CREATE INDEX actions_by_kind ON actions (kind);
 """
 
+# Made when it is first needed, and so in no migration: a warnd that does not know it can ignore it.
+FORECASTS = (
+    """CREATE TABLE IF NOT EXISTS forecasts (
+    id INTEGER PRIMARY KEY,
+    source TEXT NOT NULL,
+    last_end_s INTEGER NOT NULL,
+    issued_s INTEGER NOT NULL,
+    known_s INTEGER NOT NULL,
+    periods INTEGER NOT NULL,
+    amounts BLOB NOT NULL             -- compressed rows: starts and ends after the issue; members
+)""",
+    "CREATE INDEX IF NOT EXISTS forecasts_by_time ON forecasts (source, last_end_s)",
+)
+
 # The script of each format version, in order. To change the schema, add one at the end.
 MIGRATIONS = [_CORE + _RANKING + _EARTHQUAKES + _PUBLIC_ALERTS + _ORDERS]

@@ -47,3 +47,19 @@ def test_a_table_that_says_nothing_of_the_sites_is_a_problem(bench, text):
     kept = drop(bench, text)
     assert kept.batches == []
     assert "issue.csv" in kept.problems[0]
+
+
+def test_members_are_kept_apart_and_a_blank_takes_the_mean_of_the_others(bench):
+    rows = "a;16/11/2026;1,5\nb;16/11/2026;4,5\nc;16/11/2026;\nA;17/11/2026;7\nb;13/11/2026;9\n"
+    (batch,) = drop(bench, "Member;date;rain_mm\n" + rows).batches
+    [issue] = batch.forecasts["forecast/site/km43"]
+    assert issue.start_s.tolist() == [utc_seconds(f"2026-11-{day}T00:00+08:00") for day in (16, 17)]
+    assert issue.rain_um.tolist() == [[1500, 7000], [4500, 7000]]
+
+
+def test_a_forecast_too_old_for_an_outlook_is_known_from_its_issue(bench):
+    rows = "km43,2020-01-01 09:00,2020-01-02,5\nkm43,2026-11-15T01:00Z,2026-11-16,6\n"
+    (batch,) = drop(bench, "site,issued,date,rain_mm\n" + rows).batches
+    old_s, new_s = utc_seconds("2020-01-01T01:00"), utc_seconds("2026-11-15T01:00")
+    times_s = [issue[:2] for issue in batch.forecasts["forecast/site/km43"]]
+    assert times_s == [(old_s, old_s), (new_s, bench.now_s)]

@@ -81,3 +81,21 @@ def test_a_failing_archive_neither_stops_the_forecast_nor_shows_the_key(bench, m
     assert bench.open_meteo.requests[0].query["apikey"] == "SECRET"
     assert "SECRET" not in text
     assert len(kept[FORECAST]) > 6 * 24
+
+
+def test_an_ensemble_is_fetched_when_due_and_a_null_is_not_dry(bench):
+    bench.world.forecast_mm_h, bench.world.member_factors = lambda *_: 2.0, (1, 3, 0.5, np.nan)
+    feed = bench.weather(rain_places={}, ensemble="ncep_gefs025")
+    [issue] = bench.pull(feed).batches[-1].forecasts["ensemble/2813,945"]
+    assert bench.open_meteo.requests[-1].query["models"] == "ncep_gefs025"
+    assert (issue.start_s[0], issue.rain_um[:, 0].tolist()) == (bench.now_s, [2000, 6000, 1000])
+    for hours, requests in ((1, 1), (5, 2)):
+        bench.now_s += hours * HOUR_S
+        bench.pull(feed)
+        assert len(bench.open_meteo.requests) == requests
+    assert feed.probe(bench.now_s)[1] == "the ensemble gave 155 hours of rain"  # to 23:00 on day 7
+
+
+def test_calls_are_counted_as_the_service_counts_them():
+    cases = (7, 1), (140, 1), (280, 1), (7, 51), (28, 31)
+    assert [open_meteo.calls_a_place(*case) for case in cases] == [1, 1, 2, 5.1, 6.2]

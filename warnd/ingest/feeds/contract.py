@@ -1,10 +1,11 @@
 """What the service asks of a feed, and what a feed gives back."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol, Self
 
 from warnd.core.errors import InputError
+from warnd.core.forecasts import ForecastRain
 from warnd.core.readings import Readings
 from warnd.core.text import storable
 
@@ -33,6 +34,7 @@ class Batch:
     written_s: float | None = None  # when a file was last changed
     copied: bool = False  # a gauge's table, which may be an old copy
     summed: bool = False  # its periods add up tips, and the first and last may lack some
+    forecasts: Mapping[str, Sequence[ForecastRain]] = field(default_factory=dict)  # by source name
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,18 @@
 """Ask Open-Meteo for rain, within its rate limit, and turn its replies into readings."""
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+import zlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from warnd.config.feeds import Network, OpenMeteo
 from warnd.core.errors import InputError
-from warnd.core.readings import Readings, ends_s
+from warnd.core.forecasts import ForecastRain
+from warnd.core.readings import Readings, ends_s, usable
 from warnd.core.times import utc_text
 from warnd.core.units import DAY_S, HOUR_S, MINUTE_S
 from warnd.ingest.feeds.cells import TENTH_DEGREE, Cell, Place, cell_source
@@ -18,10 +22,13 @@ from warnd.ingest.feeds.ledger import Cohort, open_ledger
 from warnd.ingest.feeds.rain import rain_readings
 from warnd.ingest.feeds.spans import Span, gaps, newest_first
 
+Parsed = TypeVar("Parsed")
+
 MAX_PLACES = 100  # in one request, to keep its address short
 RECENT_DAYS = 7  # the reanalysis lags five days; until it comes, the forecast model stands in
 RECENT_RANK, ARCHIVE_RANK = 1, 2
-_DAYS_A_CALL = 14  # the service counts a call for each place and each fortnight
+_FORTNIGHT_DAYS, _MEMBERS_A_CALL = 14, 10
+_LARGEST_ENSEMBLE = 51  # assumed, until a reply shows the model's own
 _FORTNIGHTS_A_YEAR = 26
 
 
@@ -35,20 +42,32 @@ class OpenMeteoClient:
     def slice_s(self, places: int) -> int:
         """Give the length of history to fetch at a time for so many places.
 
-        It is what a minute's calls can fetch, so that a halted backfill loses little.
+        It takes a minute's calls at most, so that a halted backfill loses little.
         """
         fortnights = min(max(self._settings.calls_per_minute // places, 1), _FORTNIGHTS_A_YEAR)
-        return (fortnights * _DAYS_A_CALL - 1) * DAY_S
+        return (fortnights * _FORTNIGHT_DAYS - 1) * DAY_S
 
-    def groups(self, cells: Sequence[Cell], days: int) -> list[Sequence[Cell]]:
+    def groups(self, cells: Sequence[Cell], days: int, members: int = 1) -> list[Sequence[Cell]]:
         """Divide cells into groups that are small enough for one request of `days`."""
-        size = int(min(max(self._settings.calls_per_minute / _calls(1, days), 1), MAX_PLACES))
+        weight = max(calls_a_place(days, members), days / _FORTNIGHT_DAYS)
+        size = int(min(max(self._settings.calls_per_minute / weight, 1), MAX_PLACES))
         return [cells[first : first + size] for first in range(0, len(cells), size)]
 
     def rain(
         self, url: str, cells: Sequence[Cell], days: int, query: Mapping[str, Any]
     ) -> dict[Cell, Readings]:
         """Fetch the hourly rain at the centre of each cell. Null hours are left out."""
+        return self.fetch(url, cells, calls_a_place(days), query, parse_place)
+
+    def fetch(
+        self,
+        url: str,
+        cells: Sequence[Cell],
+        calls: float,
+        query: Mapping[str, Any],
+        parse: Callable[[Mapping[str, Any]], Parsed],
+    ) -> dict[Cell, Parsed]:
+        """Ask for the rain of some cells, each of which counts as `calls`, and parse the reply."""
         lats, lons = zip(*(TENTH_DEGREE.centre(*cell) for cell in cells), strict=True)
         params = {
             "latitude": ",".join(map(str, lats)),
@@ -59,7 +78,7 @@ class OpenMeteoClient:
         }
         if self._settings.api_key:
             params["apikey"] = self._settings.api_key.reveal()
-        self._pace(_calls(len(cells), days))
+        self._pace(len(cells) * calls)
         try:
             reply = self._client.get(url, params=params, deadline_s=2 * MINUTE_S)
         except TransferError as error:
@@ -69,9 +88,9 @@ class OpenMeteoClient:
         try:
             places = reply.json()
             places = places if isinstance(places, list) else [places]
-            return {cell: parse_place(place) for cell, place in zip(cells, places, strict=True)}
+            return {cell: parse(place) for cell, place in zip(cells, places, strict=True)}
         except (LookupError, TypeError, ValueError):
-            cure = "Check forecast_url and archive_url."
+            cure = "Check forecast_url, ensemble_url and archive_url."
             raise InputError(reply.origin, "its reply is not the rain asked for", cure) from None
 
     def _pace(self, calls: float) -> None:
@@ -82,17 +101,39 @@ class OpenMeteoClient:
         time.sleep(max(self._next_call_s - now, 0))
 
 
-def _calls(places: int, days: int) -> float:
-    return places * max(days / _DAYS_A_CALL, 1)
+def calls_a_place(days: int, members: int = 1) -> float:
+    """Give the calls that the service counts for one place: one for ten members and a fortnight.
+
+    Source: `calculateQueryWeight`, in the service's own code.
+    """
+    return max(members / _MEMBERS_A_CALL * max(days / _FORTNIGHT_DAYS, 1), 1)
 
 
 def parse_place(place: Mapping[str, Any]) -> Readings:
-    """Turn one place's part of a reply into readings.
+    """Turn one place's part of a reply into readings."""
+    readings, valid = _column(place, "precipitation" if "hourly" in place else "precipitation_sum")
+    return readings[valid]
+
+
+def parse_ensemble(place: Mapping[str, Any], now_s: int) -> ForecastRain | None:
+    """Turn one place's part of an ensemble's reply into a forecast; None if it is all null.
+
+    The control run is "precipitation", and the others are "precipitation_member01" onward.
+    """
+    names = [name for name in place["hourly"] if name.startswith("precipitation")]
+    members = [_column(place, name) for name in names]
+    rain_um = [np.where(valid & usable(one), one["value"], np.nan) for one, valid in members]
+    hours = members[0][0]
+    return ForecastRain.of_members(now_s, now_s, hours["start_s"], ends_s(hours), np.array(rain_um))
+
+
+def _column(place: Mapping[str, Any], column: str) -> tuple[Readings, NDArray[np.bool_]]:
+    """Read one column of a reply, and mark the readings that are not null.
 
     The service stamps an hour's rain with its end, and a day's with its start.
     """
     hourly = "hourly" in place
-    table, column = ("hourly", "precipitation") if hourly else ("daily", "precipitation_sum")
+    table = "hourly" if hourly else "daily"
     if place[f"{table}_units"][column] != "mm":
         raise ValueError("not in millimetres")
     stamps = np.array(place[table]["time"], "datetime64[s]")
@@ -100,8 +141,7 @@ def parse_place(place: Mapping[str, Any]) -> Readings:
         raise ValueError("a value without a time")
     starts_s = stamps.astype(np.int64) - place["utc_offset_seconds"] - (HOUR_S if hourly else 0)
     depth_mm = np.array(place[table][column], float)
-    readings, valid = rain_readings(starts_s, HOUR_S if hourly else DAY_S, depth_mm)
-    return readings[valid]
+    return rain_readings(starts_s, HOUR_S if hourly else DAY_S, depth_mm)
 
 
 class OpenMeteoFeed:
@@ -122,43 +162,61 @@ class OpenMeteoFeed:
         self._forecast_cells = _cells(places) if settings.forecast else set()
         self._rain_cells = _cells(rain_places)
         self._archive_key = f"archive {settings.archive_model or ''}".rstrip()
+        self._members = _LARGEST_ENSEMBLE
 
     def pull(self, context: PullContext) -> Iterator[Batch | Problem]:
-        """Fetch the forecast and recent rain, and then what is missing from the archive."""
+        """Fetch the forecast, recent rain and the ensemble, and then older rain."""
         cohorts, opening = open_ledger(context, self._rain_cells)
         yield from opening
-        # The two services fail apart, so neither's fault may hold up the other.
-        parts = {"forecast": self._pull_latest, "archive": self._pull_archive}
-        for service, pull_part in parts.items():
+        # The services fail apart, so no one's fault may hold up another.
+        parts = {
+            "forecast": self._pull_latest(context, cohorts),
+            "ensemble": self._pull_ensemble(context),
+            "archive": self._pull_archive(context, cohorts),
+        }
+        for service, part in parts.items():
             try:
-                yield from pull_part(context, cohorts)
+                yield from part
             except InputError as error:
                 yield Problem.of(error, f"Open-Meteo {service}")
 
     def probe(self, now_s: int) -> list[str | Problem]:
-        """Try the forecast and the archive for one cell, and say how that went."""
+        """Try each service that is in use for one cell, and say how that went."""
         if not self._forecast_cells | self._rain_cells:
             return ["no site uses it"]
         cell = min(self._forecast_cells | self._rain_cells)
         day = _archive_end_s(now_s) - DAY_S, _archive_end_s(now_s)
-        trials = {"forecast": lambda: self._latest([cell], past_days=0)}
+        trials = {"forecast": lambda: len(self._latest([cell], past_days=0)[cell])}
+        if self.settings.ensemble and self._forecast_cells:
+            trials["ensemble"] = lambda: sum(
+                len(one.start_s) for one in self._ensemble([cell], now_s).values()
+            )
         if self._rain_cells:
-            trials["archive"] = lambda: self._archived([cell], day)
+            trials["archive"] = lambda: len(self._archived([cell], day)[cell])
         findings: list[str | Problem] = []
         for service, trial in trials.items():
             try:
-                readings = trial()[cell]
+                hours = trial()
             except InputError as error:
                 findings.append(Problem.of(error, f"Open-Meteo {service}"))
                 continue
-            works = f"the {service} gave {len(readings)} hours of rain"
-            findings.append(works if len(readings) else _all_null(service, [cell]))
+            works = f"the {service} gave {hours} hours of rain"
+            findings.append(works if hours else _all_null(service, [cell]))
         return findings
 
     def _latest(self, cells: Sequence[Cell], past_days: int) -> dict[Cell, Readings]:
         days = self.settings.forecast_days
         query = {"past_days": past_days, "forecast_days": days, "models": self.settings.model}
         return self._service.rain(self.settings.forecast_url, cells, past_days + days, query)
+
+    def _ensemble(self, cells: Sequence[Cell], now_s: int) -> dict[Cell, ForecastRain]:
+        days = self.settings.forecast_days
+        query = {"forecast_days": days, "models": self.settings.ensemble}
+        calls, parse = calls_a_place(days, self._members), partial(parse_ensemble, now_s=now_s)
+        replies = self._service.fetch(self.settings.ensemble_url, cells, calls, query, parse)
+        found = {cell: one for cell, one in replies.items() if one}
+        self._members = max((len(one.rain_um) for one in found.values()), default=self._members)
+        return found
 
     def _archived(self, cells: Sequence[Cell], span: Span) -> dict[Cell, Readings]:
         # The span's last hour is stamped with the next day's date.
@@ -199,6 +257,25 @@ class OpenMeteoFeed:
                 yield from _batch("Open-Meteo recent rain", "open_meteo", part, history)
         if empty:
             yield _all_null("forecast", empty)
+
+    def _pull_ensemble(self, context: PullContext) -> Iterator[Batch | Problem]:
+        """Fetch the ensemble if it is due, or if the model or the cells have changed."""
+        if context.period_s or not self.settings.ensemble:
+            return
+        cells = sorted(self._forecast_cells)
+        asked = zlib.crc32(repr((self.settings.ensemble, cells)).encode())
+        receipt = f"{context.now_s // self.settings.ensemble_every} {asked}"
+        if context.receipts.get("ensemble") != receipt:
+            empty = []
+            for group in self._service.groups(cells, self.settings.forecast_days, self._members):
+                found = self._ensemble(group, context.now_s)
+                empty += [cell for cell in group if cell not in found]
+                issues = {cell_source("ensemble", cell): [one] for cell, one in found.items()}
+                yield Batch("Open-Meteo ensemble", forecasts=issues)
+            if empty:
+                yield _all_null("ensemble", empty)
+            else:
+                yield Batch("Open-Meteo ensemble", receipts={"ensemble": receipt})
 
     def _pull_archive(
         self, context: PullContext, cohorts: Sequence[Cohort]

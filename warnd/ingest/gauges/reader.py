@@ -82,8 +82,7 @@ def read_gauge_table(
         return GaugeTable({}, [])
     notes = Notes(table.name)
     parser = RowParser(table, settings, notes, unfinished)
-    stamp = settings.stamp or ("end" if settings.read_at or parser.stamps_mark_ends() else "start")
-    periods = Periods(settings, settings.timezone or default_timezone, stamp == "end", notes)
+    periods = periods_of(parser, settings, default_timezone, notes)
     if settings.gauge_column and not usual_step_s:
         usual_step_s = parser.common_step_s()
     readings, faults, added_periods = {}, {}, 0
@@ -105,6 +104,14 @@ def read_gauge_table(
     return GaugeTable(found, notes.texts(), parser.usual_offset_s())
 
 
+def periods_of(
+    parser: RowParser, settings: GaugeFormat, default_timezone: str, notes: Notes
+) -> Periods:
+    """Settle a table's time zone, and which end of a period its stamps mark."""
+    stamp = settings.stamp or ("end" if settings.read_at or parser.stamps_mark_ends() else "start")
+    return Periods(settings, settings.timezone or default_timezone, stamp == "end", notes)
+
+
 def _refuse_error_page(table: Table, settings: GaugeFormat) -> None:
     """Refuse a file that holds only a server's error message."""
     text = ",".join(table.header)
@@ -118,7 +125,7 @@ def _readings(rows: Rows, periods: Periods, unit_um: float, usual_step_s: int | 
     """Work out whether one gauge's rows are amounts, tips or a running total, and convert them."""
     settings, notes = periods.settings, periods.notes
     rows = without_date_outliers(rows, notes)
-    step = _step(rows, settings, usual_step_s, notes.name)
+    step = step_of(rows, settings, usual_step_s, notes.name)
     note_misdated_last_row(rows, notes)
     if settings.kind == "counter":
         return as_readings(_from_counter(rows, periods, unit_um, step), notes)
@@ -136,7 +143,8 @@ def _readings(rows: Rows, periods: Periods, unit_um: float, usual_step_s: int | 
     return as_readings(intervals, notes, since_last_s)
 
 
-def _step(rows: Rows, settings: GaugeFormat, usual_step_s: int | None, name: str) -> steps.Step:
+def step_of(rows: Rows, settings: GaugeFormat, usual_step_s: int | None, name: str) -> steps.Step:
+    """Find how long a period each of a gauge's rows covers."""
     if not rows.timed and settings.step in (None, DAY_S):
         return steps.Step(DAY_S, True)
     if settings.kind == "events":

@@ -15,6 +15,7 @@ from warnd.ingest.feeds.gauges.edits import SETUPS, GaugeEdit
 from warnd.service.feeds.gauge_edits import arrival_of, store_edit
 from warnd.store import feeds
 from warnd.store.database import Store
+from warnd.store.forecasts import add_forecasts
 from warnd.store.readings import add_readings, mark_watched, sources_of_gauge
 
 log = structlog.get_logger()
@@ -124,5 +125,6 @@ def _store(store: Store, feed: str, batch: Batch, clock: Clock, history: bool) -
         with store.transaction():
             added += add_readings(store, arrival_of(feed, batch, clock(), history), part)
             if len(part) < _SOURCES_PER_TRANSACTION:
+                added += add_forecasts(store, batch.forecasts)
                 feeds.save_receipts(store, feed, batch.receipts)
                 return added

@@ -51,6 +51,7 @@ class StandIns:
         }
         weather = {
             "forecast_url": f"{self.open_meteo.url}/v1/forecast",
+            "ensemble_url": f"{self.open_meteo.url}/v1/ensemble",
             "archive_url": f"{self.open_meteo.url}/v1/archive",
             "calls_per_minute": 10**6,
         }

@@ -1,6 +1,6 @@
 """The synthetic weather that the stand-ins report, and the products that carry it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,6 +24,8 @@ class World:
     rain_mm_h: Rain
     soil: Soil
     forecast_mm_h: Rain
+    # Each member of the ensemble is the forecast, times one of these. The first is the control.
+    member_factors: Sequence[float] = (1, *(0.5 + n / 49 for n in range(50)))
 
 
 @dataclass
