@@ -8,7 +8,7 @@ from warnd.analysis.calibration.gauges import group_by_gauge, load_history
 from warnd.analysis.calibration.history import GaugeHistory
 from warnd.analysis.replay.period import choose_period
 from warnd.core.times import day_number, wall_clock
-from warnd.engine.revisions import DayRevisions
+from warnd.engine.revisions import Revisions
 from warnd.ingest.settings import load_settings
 from warnd.service.sites.records import SiteRecords
 from warnd.service.sites.watchlist import build_watchlist
@@ -27,7 +27,7 @@ def synthetic_rain_mm(years, seed=0, wet_share=0.4, mean_mm=12, swing=0.6):
 
 def history_of(rain_mm, first=FIRST, **given):
     """NaN is a day that was not observed."""
-    revisions = DayRevisions.of(np.rint(np.nan_to_num(rain_mm) * 1000), day_number(first), given)
+    revisions = Revisions.of(np.rint(np.nan_to_num(rain_mm) * 1000), day_number(first), given)
     return GaugeHistory.of(revisions, ~np.isnan(rain_mm))
 
 

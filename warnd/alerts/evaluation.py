@@ -104,14 +104,15 @@ def evaluation_of(
     pack, series, level = site_levels.pack, site_levels.series, site_levels.level
     moment = series.moments[-1]
     has_data = moment["first_judged"] != rain_arrays.NONE
-    first_judged = int(moment["first_judged"] if has_data else moment["today"])
-    first_shown = max(first_judged - min(pack.lookback_days, FLAW_MEMORY_DAYS), 0)
+    first_judged = int(moment["first_judged"] if has_data else moment["last_step"])
+    judged_day = int(series.times.day_of(first_judged) if has_data else moment["today"])
+    first_shown = max(judged_day - min(pack.lookback_days, FLAW_MEMORY_DAYS), 0)
     facts: dict[str, Any] = {}
 
     if has_data:
-        newest = int(np.flatnonzero(series.days["covered_s"])[-1])
-        values = site_levels.on_day(newest)
-        facts |= _day_described(site_levels, newest, values)
+        newest = int(np.flatnonzero(series.steps["covered"])[-1])
+        values = site_levels.at_step(newest)
+        facts |= _step_described(site_levels, newest, values)
         facts["severity"] = _severity(pack, level, values)
         if site_levels.data != DataState.BLIND:
             facts["next_level"] = next((str(up) for up in pack.levels if up > level), None)
@@ -121,12 +122,13 @@ def evaluation_of(
         facts["condition"] = " ".join(getattr(pack.file.levels, str(level)).split())
         met = first_judged + np.flatnonzero(site_levels.rule_levels[first_judged:] == level)
         if len(met):
-            day = max(met.tolist(), key=lambda day: (series.days["covered_s"][day] > 0, day))
-            values = site_levels.on_day(day)
+            covered = met[series.steps["covered"][met]]
+            step = int(covered[-1] if len(covered) else met[-1])
+            values = site_levels.at_step(step)
             reasons = pack.levels[level].reasons(values)
-            facts["met_on"] = date_of(series.first_day + day)
-            if has_data and day > newest:  # an earthquake did it, since the last reading
-                facts |= _day_described(site_levels, day, values)
+            facts["met_on"] = date_of(int(series.day_of(step)))
+            if has_data and step > newest:  # an earthquake did it, since the last reading
+                facts |= _step_described(site_levels, step, values)
             facts["reasons"] = [_reason(pack, reason, values) for reason in reasons]
             facts["severity"] = _severity(pack, level, values)
 
@@ -152,20 +154,22 @@ def _leading_source(site_levels: SiteLevels) -> dict[str, object]:
     """Name the source by which the level falls, if it is silent or is not the first."""
     moment = site_levels.series.moments[-1]
     lead = int(moment["lead"])
-    name = site_levels.record.sources[lead].name
+    source = site_levels.record.sources[lead]
+    is_late = moment["clock_s"] + source.step_s + source.delay_s <= moment["at_s"]
     behind = moment["first_judged"] < moment["first_recent"] and site_levels.data != DataState.OK
+    behind &= is_late or not site_levels.series.rolls
     silent = behind or moment["overdue"] >> lead & 1
     return {
-        "awaiting": name if silent and site_levels.level >= Level.WATCH else None,
-        "taken_over_by": name if lead else None,
+        "awaiting": source.name if silent and site_levels.level >= Level.WATCH else None,
+        "taken_over_by": source.name if lead else None,
     }
 
 
-def _day_described(
-    site_levels: SiteLevels, day: int, values: Mapping[str, float]
+def _step_described(
+    site_levels: SiteLevels, step: int, values: Mapping[str, float]
 ) -> dict[str, object]:
     return {
-        "date": date_of(site_levels.series.first_day + day),
+        "date": date_of(int(site_levels.series.day_of(step))),
         "indicators": {key: _finite(value) for key, value in values.items()},
         "readouts": [
             _readout(site_levels.pack, key, value)

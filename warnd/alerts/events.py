@@ -74,10 +74,10 @@ def crossing_events(place: int, site_levels: SiteLevels) -> Events:
     if not len(crossings):
         return np.empty(0, EVENT)
     moments = series.moments[crossings["moment"]]
-    fresh = moments["today"] - crossings["last"] < FRESH_CROSSING_DAYS
+    fresh = moments["today"] - series.times.day_of(crossings["last"]) < FRESH_CROSSING_DAYS
     kind = np.where(fresh, Kind.CROSSING, Kind.OLD_CROSSING)
     in_force = site_levels.levels[crossings["moment"]]
     events = make_events(place, moments["at_s"], kind, crossings["level"], in_force)
-    events["first_day"] = series.first_day + crossings["first"]
-    events["last_day"] = series.first_day + crossings["last"]
+    events["first_day"] = series.day_of(crossings["first"])
+    events["last_day"] = series.day_of(crossings["last"])
     return events

@@ -24,7 +24,7 @@ from warnd.analysis.calibration.gauges import HOW_MUCH_RAIN, HOW_TO_FETCH
 from warnd.analysis.calibration.packs import CurrentRules
 from warnd.analysis.calibration.run import fit_sites, write_calibration
 from warnd.analysis.landslides import read_positions
-from warnd.analysis.records import RecordArchive, TableRecords, final_days
+from warnd.analysis.records import RecordArchive, TableRecords, final_steps
 from warnd.analysis.replay import files
 from warnd.analysis.replay.backtest import SiteRun
 from warnd.analysis.replay.period import choose_period, record_for
@@ -180,7 +180,8 @@ def compute_indicators(
 ) -> pd.DataFrame:
     """Compute indicators for each day of a rain record, as a rule pack would see them.
 
-    A gap counts as dry, as do the days before the record begins.
+    With sub-daily rain the windows roll, and a day shows its highest. A gap counts as dry, as do
+    the days before the record begins.
 
     Parameters
     ----------
@@ -218,12 +219,13 @@ def compute_indicators(
     period = choose_period(records, None, None, wall_clock())
     for site in watchlist.sites.values():
         record, _ = record_for(records, site, period)
-        days = final_days(record, period.first_day, period.last_day, series_needs(pack)).revisions
-        columns = {name: catalogue.compute(name, days) for name in names}
-        table = pd.DataFrame({"gauge": site.id, "date": days.day.astype("M8[D]"), **columns})
+        series = final_steps(record, period.first_day, period.last_day, series_needs(pack))
+        columns = {n: series.highest_by_day(catalogue.compute(n, series.raising)) for n in names}
+        days = series.first_day + np.arange(len(series.days))
+        table = pd.DataFrame({"gauge": site.id, "date": days.astype("M8[D]"), **columns})
         start_s, end_s = records.extent_s(site) or (0, 0)
         first_day, last_day = site.calendar.day_at(start_s), site.calendar.day_at(end_s - 1)
-        tables.append(table[(first_day <= days.day) & (days.day <= last_day)])
+        tables.append(table[(first_day <= days) & (days <= last_day)])
     table = pd.concat(tables, ignore_index=True)
     return table if sites.archive.sites_are_named else table.drop(columns="gauge")
 

@@ -9,11 +9,18 @@ from warnd.config.loading import LoadedSettings
 from warnd.core.readings import Quality, Readings, ends_s, usual_length_s
 from warnd.core.times import wall_clock
 from warnd.core.units import DAY_S
-from warnd.engine.revisions import DayRevisions
+from warnd.engine.revisions import Revisions
 from warnd.engine.rules.expressions import Truth
 from warnd.engine.series.availability import as_arrived, with_hindsight
 from warnd.engine.series.rain_arrays import FALLBACK, OBSERVED, OBSERVED_SHARE
-from warnd.engine.series.record import SeriesNeeds, SiteRecord, SourceRecord, TimeSpan, build_series
+from warnd.engine.series.record import (
+    Series,
+    SeriesNeeds,
+    SiteRecord,
+    SourceRecord,
+    TimeSpan,
+    build_series,
+)
 from warnd.ingest.feeds.gauges.future_rows import unmeasured
 from warnd.service.sites.records import SiteRecords
 from warnd.service.sites.watchlist import WatchedSite, Watchlist
@@ -100,16 +107,21 @@ class TableRecords:
 class FinalDays(NamedTuple):
     """A site's days as they finally stood. Each array has one value a day."""
 
-    revisions: DayRevisions  # a gap counts as dry
+    revisions: Revisions  # a gap counts as dry
     observed: Truth
     from_fallback: Truth
 
 
-def final_days(record: SiteRecord, first_day: int, last_day: int, needs: SeriesNeeds) -> FinalDays:
-    """Add up a record by day, as the service does, with all its corrections and nothing later."""
+def final_steps(record: SiteRecord, first_day: int, last_day: int, needs: SeriesNeeds) -> Series:
+    """Lay a record out as the service does, with all its corrections: one revision a step."""
     last_s = record.calendar.start_s(last_day + 1) - 1
     span = TimeSpan(first_day, last_s, last_s, hindsight=True)
-    series = build_series(with_hindsight(record, first_day, last_day), span, needs)
+    return build_series(with_hindsight(record, first_day, last_day), span, needs)
+
+
+def final_days(record: SiteRecord, first_day: int, last_day: int, needs: SeriesNeeds) -> FinalDays:
+    """Add up a record by day, with all its corrections, even if it has sub-daily rain."""
+    series = final_steps(record, first_day, last_day, needs._replace(hold_hours=None))
     observed, from_fallback = (series.days["flags"] & flag > 0 for flag in (OBSERVED, FALLBACK))
     # The span stops a second short of the last day's end, too soon for that day to be flagged.
     observed[-1] = series.days["covered_s"][-1] >= OBSERVED_SHARE * DAY_S

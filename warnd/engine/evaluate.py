@@ -5,7 +5,7 @@ they count as wet. A level rises by the first, and falls only by the second.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
@@ -13,12 +13,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from warnd.core.levels import DataState, Level
+from warnd.core.units import DAY_S, HOUR_S
 from warnd.engine.levels import highest_by_day, hold
-from warnd.engine.revisions import DayRevisions, Values
+from warnd.engine.revisions import Revisions, Values
 from warnd.engine.rules.pack import Pack
 from warnd.engine.rules.scoring import IndicatorValues, Levels
 from warnd.engine.series.rain_arrays import StructuredArray
-from warnd.engine.series.record import DailySeries, SeriesNeeds, SiteRecord, TimeSpan, build_series
+from warnd.engine.series.record import Series, SeriesNeeds, SiteRecord, TimeSpan, build_series
 
 
 class EvaluationInput(NamedTuple):
@@ -35,9 +36,9 @@ class SiteLevels:
 
     pack: Pack
     record: SiteRecord
-    series: DailySeries
+    series: Series
     levels: Levels  # in force at each moment
-    rule_levels: Levels  # of each day, as last known
+    rule_levels: Levels  # of each step, as last known; normal within a reading
     crossings: StructuredArray  # levels that were reached and left before their readings arrived
     _indicators: IndicatorValues
     _first_revision: int
@@ -54,7 +55,7 @@ class SiteLevels:
 
     @cached_property
     def last_revisions(self) -> NDArray[np.int64]:
-        """For each day, the index of its last revision."""
+        """For each step, the index of its last revision."""
         last = np.empty(len(self.rule_levels), np.int64)
         last[self.series.raising.position] = np.arange(len(self.series.raising))
         return last
@@ -63,63 +64,109 @@ class SiteLevels:
         """Give an indicator's value for each of the site's revisions."""
         return self._indicators[name][self._first_revision :][: len(self.series.raising)]
 
-    def daily(self, name: str) -> Values:
-        """Give an indicator's value on each day, as last known."""
+    @property
+    def daily_rule_levels(self) -> Levels:
+        """The highest level that the rules give each day, as last known."""
+        return self.series.highest_by_day(self.rule_levels, Level.NORMAL)
+
+    @property
+    def last_rise(self) -> int | None:
+        """The last step at which the rules rose to warning afresh, if any did."""
+        # The first days of the series have windows that are cut short.
+        first = self.pack.lookback_days * self.series.raising.steps_a_day
+        warned = first + np.flatnonzero(self.rule_levels[first:] == Level.WARNING)
+        steps_between = np.diff(warned, prepend=first - 1) - 1
+        rises = warned[steps_between > _lull(self.pack, self.record, self.series)]
+        return int(rises[-1]) if len(rises) else None
+
+    def by_step(self, name: str) -> Values:
+        """Give an indicator's value at each step, as last known."""
         return self.by_revision(name)[self.last_revisions]
+
+    def daily(self, name: str) -> Values:
+        """Give an indicator's highest value on each day, as last known."""
+        return self.series.highest_by_day(self.by_step(name))
 
     def highest_by_day(self, by_moment: NDArray[np.int8]) -> NDArray[np.int8]:
         """Give each day's highest of a value by moment. The span must be continuous."""
         return highest_by_day(self.series.moments, np.ascontiguousarray(by_moment))
 
-    def on_day(self, position: int) -> dict[str, float]:
-        """Give every indicator that the pack shows, on one day, as last known."""
+    def at_step(self, position: int) -> dict[str, float]:
+        """Give every indicator that the pack shows, at one step, as last known."""
         revision = self._first_revision + self.last_revisions[position]
         return {name: float(self._indicators[name][revision]) for name in self.pack.names}
 
 
 def evaluate(pack: Pack, inputs: Sequence[EvaluationInput]) -> list[SiteLevels]:
-    """Follow each site through its span under one pack. The sites are scored together."""
+    """Follow each site through its span under one pack. Sites with one step are scored together."""
     needs = series_needs(pack)
     all_series = [build_series(site.record, site.span, needs) for site in inputs]
-    driest = DayRevisions.joined([series.raising for series in all_series])
-    indicators = IndicatorValues(pack, driest)
-    raising = lowering = indicators.levels()
-    wettest = DayRevisions.joined([series.lowering for series in all_series])
-    if pack.needs != {"daily rain"} or not np.array_equal(wettest.rain_um, driest.rain_um):
-        lowering = IndicatorValues(pack, wettest).levels(lowering=True)
+    found: dict[int, SiteLevels] = {}
+    for step_s in {series.step_s for series in all_series}:
+        alike = {n: series for n, series in enumerate(all_series) if series.step_s == step_s}
+        indicators, raising, lowering = _score(pack, list(alike.values()))
+        first = 0
+        for n, series in alike.items():
+            record, _, level = inputs[n]
+            own = slice(first, first + len(series.raising))
+            start = (int(Level.UNKNOWN), 0) if level is None else (int(level), 1)
+            by_revision = series.raising.position, raising[own], lowering[own]
+            held = hold(series.moments, *by_revision, *start, _lull(pack, record, series))
+            found[n] = SiteLevels(pack, record, series, *held, indicators, first)
+            first = own.stop
+    return [found[n] for n in range(len(inputs))]
 
-    sites, first = [], 0
-    for site, series in zip(inputs, all_series, strict=True):
-        own = slice(first, first + len(series.raising))
-        level, decide_from = (Level.UNKNOWN, 0) if site.level is None else (site.level, 1)
-        position = series.raising.position
-        held = hold(series.moments, position, raising[own], lowering[own], int(level), decide_from)
-        sites.append(SiteLevels(pack, site.record, series, *held, indicators, first))
-        first = own.stop
-    return sites
+
+def _score(pack: Pack, all_series: Sequence[Series]) -> tuple[IndicatorValues, Levels, Levels]:
+    """Give the indicators of some sites' revisions, and their levels for raising and lowering."""
+    driest = Revisions.joined([series.raising for series in all_series])
+    wettest_um = np.concatenate([series.lowering.rain_um for series in all_series])
+    judged = np.concatenate([series.judged for series in all_series])
+    indicators = wettest = IndicatorValues(pack, driest)
+    if not np.array_equal(wettest_um, driest.rain_um):
+        wettest = IndicatorValues(pack, replace(driest, rain_um=wettest_um))
+    raising = lowering = indicators.levels() * judged
+    if wettest is not indicators or pack.needs != {"daily rain"}:
+        lowering = wettest.levels(lowering=True) * judged
+    return indicators, raising, lowering
+
+
+def _lull(pack: Pack, record: SiteRecord, series: Series) -> int:
+    """Say how many steps below a level can lie within one spell at it."""
+    if not series.rolls:
+        return 0
+    readings_s = [source.step_s for source in record.sources if source.step_s < DAY_S]
+    return max(HOUR_S * max(pack.hold_hours, 1), *readings_s) // series.step_s - 1
 
 
 @lru_cache(maxsize=64)
 def series_needs(pack: Pack) -> SeriesNeeds:
-    """Say what a pack needs of a series: how far back, which peaks and which ground."""
-    peaks = pack.inputs_needing("sub-daily rain")
+    """Say what a pack needs of a series: how far back, how long a hold and which ground."""
     return SeriesNeeds(
         pack.file.hold_days,
+        pack.hold_hours,
         pack.lookback_days,
-        {peak.name: peak.n for peak in peaks},
         [name for name, indicator in pack.inputs.items() if indicator.needs != "daily rain"],
-        bool(peaks) and not _can_judge_without(pack, [peak.name for peak in peaks]),
+        not all(any(available) for available in _terms_without_hours(pack)),
     )
 
 
-def _can_judge_without(pack: Pack, missing: list[str]) -> bool:
-    """Whether each level keeps at least one term when these indicators are unavailable."""
-    given = {name: np.nan if name in missing else 1.0 for name in pack.inputs}
-    indicators = IndicatorValues(pack, DayRevisions.of([10_000] * 3, given=given))
-    return all(
-        any(
-            not np.isnan(term.left.value(indicators) - term.right.value(indicators))[-1]
+@lru_cache(maxsize=64)
+def needs_hours(pack: Pack) -> bool:
+    """Whether any term of a pack is unavailable without sub-daily rain."""
+    return not all(all(available) for available in _terms_without_hours(pack))
+
+
+def _terms_without_hours(pack: Pack) -> list[list[bool]]:
+    """For each level, whether each of its terms can be worked out from daily rain."""
+    if "sub-daily rain" not in pack.needs:
+        return []
+    given = {name: 1.0 for name, one in pack.inputs.items() if one.needs != "sub-daily rain"}
+    indicators = IndicatorValues(pack, Revisions.of([10_000] * 3, given=given))
+    return [
+        [
+            not np.isnan(term.left.value(indicators) - term.right.value(indicators)).any()
             for term in condition.comparisons()
-        )
+        ]
         for condition in pack.levels.values()
-    )
+    ]

@@ -19,12 +19,12 @@ class GroundConditions(Protocol):
         """The instants at which something new became known."""
 
     def values(
-        self, name: str, day_end_s: NDArray[np.int64], known_s: NDArray[np.int64]
+        self, name: str, step_end_s: NDArray[np.int64], known_s: NDArray[np.int64]
     ) -> NDArray[np.float64]:
-        """Give an indicator for the days ending at `day_end_s`, as known at `known_s`.
+        """Give an indicator for the steps ending at `step_end_s`, as known at `known_s`.
 
         NaN is unavailable. A value may depend on `known_s` only through `changes_s`; its age is
-        measured from the day's end.
+        measured from the step's end.
         """
 
     def describe(self, name: str, known_s: int) -> tuple[str, int] | None:

@@ -8,6 +8,7 @@ import numpy as np
 
 from warnd.core.compiled import compiled, inner_loop
 from warnd.core.levels import Level
+from warnd.core.times import LONG_AGO_S
 from warnd.engine.evaluate import SiteLevels
 from warnd.engine.revisions import Values, Whole
 from warnd.engine.rules.expressions import TIE, Comparison, Condition, Formula, Lookup, Truth
@@ -15,7 +16,7 @@ from warnd.engine.rules.pack import Pack
 from warnd.engine.series.rain_arrays import NONE, StructuredArray
 
 _GROWN_BY = 0.5
-_NO_DAY = -(2**30)
+_NO_STEP = -(2**30)
 _UNTOLD = np.inf
 
 GROWTH = np.dtype(
@@ -23,27 +24,28 @@ GROWTH = np.dtype(
         ("at_s", "i8"),
         ("was", "f8"),  # NaN if it was unavailable
         ("now", "f8"),
+        ("step", "i4"),
         ("day", "i4"),
         ("value", "i4"),  # its number among `followed_values`
     ],
     align=True,
 )
-# For each followed value: what was last told, on which day, and the day of any late growth.
-_VALUE = np.dtype([("told", "f8"), ("told_day", "i8"), ("revised_day", "i8")])
+# For each followed value: what was last told, of which step, and the step of any late growth.
+_VALUE = np.dtype([("told", "f8"), ("told_step", "i8"), ("revised_step", "i8")])
 
 
 class ToldValue(NamedTuple):
     """A value of the warning's condition, as it was last told."""
 
     value: float | None  # None is unavailable
-    day: int = _NO_DAY  # on which it had that value
+    at_s: int = LONG_AGO_S  # within the step at which it had that value
 
 
 class Baseline(NamedTuple):
     """What was last told of the warning in force at one site."""
 
     values: dict[str, ToldValue]
-    first_day: int  # rain of earlier days is no part of this warning
+    since_s: int  # rain of earlier steps is no part of this warning
 
 
 @lru_cache(maxsize=64)
@@ -67,18 +69,24 @@ def growth_now(
 ) -> tuple[StructuredArray, Baseline]:
     """Find the growth at the last moment, and the new baseline. With none, a warning begins."""
     moment_count = len(site_levels.levels)
-    growth, values, warning_day = _follow(
+    growth, values, warning_step = _follow(
         site_levels, np.ones(moment_count, np.bool_), moment_count - 1, baseline
     )
-    names = followed_values(site_levels.pack)
-    told = {
-        name: ToldValue(None if np.isnan(value) else value, day)
-        for name, (value, day, _) in zip(names, values.tolist(), strict=True)
-    }
-    return growth, Baseline(told, warning_day)
+    times, earlier = site_levels.series.times, baseline or Baseline({}, LONG_AGO_S)
+    told = {}
+    for name, (value, step, _) in zip(
+        followed_values(site_levels.pack), values.tolist(), strict=True
+    ):
+        # A step before the series began keeps the time that it had.
+        at_s = earlier.values.get(name, ToldValue(None)).at_s
+        if 0 <= step < len(site_levels.rule_levels):
+            at_s = int(times.start_s(step + 1)) - 1
+        told[name] = ToldValue(None if np.isnan(value) else value, at_s)
+    is_new = baseline is None and warning_step >= 0
+    return growth, Baseline(told, int(times.start_s(warning_step)) if is_new else earlier.since_s)
 
 
-def baseline_of(pack: Pack, shown: Mapping[str, float | None], first_day: int) -> Baseline:
+def baseline_of(pack: Pack, shown: Mapping[str, float | None], since_s: int) -> Baseline:
     """Rebuild the baseline of a warning from the indicators that its alert showed."""
     numbers = {name: np.nan if value is None else value for name, value in shown.items()}
     values = {
@@ -86,7 +94,7 @@ def baseline_of(pack: Pack, shown: Mapping[str, float | None], first_day: int) -
         for name, formula in followed_values(pack).items()
         if numbers.keys() >= set(formula.names())
     }
-    return Baseline(values, first_day)
+    return Baseline(values, since_s)
 
 
 @lru_cache(maxsize=64)
@@ -154,17 +162,23 @@ def _follow(
             values[number] = formula.value(indicators)
         for numbers, holds in zip(_numbers(pack), _reasons(condition, indicators), strict=True):
             for number in numbers:
-                meets[number] |= holds
+                meets[number] |= holds & series.judged
+        values[:, ~series.judged] = np.nan
+
+    def step_at(instant_s: int) -> int:
+        return max(int(series.times.position_at(instant_s)), -1)
 
     told = np.zeros(len(followed), _VALUE)
     for number, name in enumerate(followed if baseline else ()):
         # A value that new rules have brought in starts from where it stands.
-        value, day = (baseline and baseline.values.get(name)) or ToldValue(_UNTOLD)
-        told[number] = np.nan if value is None else value, day, _NO_DAY
+        value, at_s = (baseline and baseline.values.get(name)) or ToldValue(_UNTOLD)
+        told[number] = np.nan if value is None else value, step_at(at_s), _NO_STEP
     revisions = series.moments, position, values, meets
-    days = series.first_day, pack.lookback_days, baseline.first_day if baseline else _NO_DAY
-    growth, warning_day = _find_growth(*revisions, warned, first_moment, *days, told)
-    return growth, told, warning_day
+    lookback_steps = (pack.lookback_days + series.rolls) * series.raising.steps_a_day
+    steps = lookback_steps, step_at(baseline.since_s) if baseline else _NO_STEP
+    growth, warning_step = _find_growth(*revisions, warned, first_moment, *steps, told)
+    growth["day"] = series.day_of(growth["step"])
+    return growth, told, warning_step
 
 
 @compiled()
@@ -175,56 +189,55 @@ def _find_growth(
     meets: Truth,
     warned: Truth,
     first_moment: int,
-    first_day: int,
-    lookback_days: int,
-    warning_day: int,
+    lookback_steps: int,
+    warning_step: int,
     told: StructuredArray,
 ) -> tuple[StructuredArray, int]:
-    """Find each growth, keeping `told` up to date. Returns it, and the warning's first day.
+    """Find each growth, keeping `told` up to date. Returns it, and the warning's first step.
 
     `values` and `meets` have a row for each followed value, and a column for each revision.
     Moments before `first_moment` only show what was known before.
     """
-    revision_of_day = np.full(moments[-1]["last_day"] + 1, NONE, np.int32)
+    revision_of_step = np.full(moments[-1]["last_step"] + 1, NONE, np.int32)
     growth = np.empty(warned.sum() * len(told), GROWTH)
     found = seen = 0
     for index in range(len(moments)):
         moment, judging = moments[index], index >= first_moment
         if judging and not warned[index]:
-            warning_day = _NO_DAY
-        ongoing = judging and warning_day != _NO_DAY
+            warning_step = _NO_STEP
+        ongoing = judging and warning_step != _NO_STEP
         for revision in range(seen, moment["revision_count"]):
-            day = position[revision]
-            if ongoing and day + first_day >= warning_day:
-                _note_revision(values, meets, revision, revision_of_day, day, told)
-            revision_of_day[day] = revision
+            step = position[revision]
+            if ongoing and step >= warning_step:
+                _note_revision(values, meets, revision, revision_of_step, step, told)
+            revision_of_step[step] = revision
         seen = moment["revision_count"]
         if not (judging and warned[index]) or moment["first_judged"] == NONE:
             continue
 
-        known = revision_of_day[: moment["last_day"] + 1]
+        known = revision_of_step[: moment["last_step"] + 1]
         shown, before = _first_shown(meets, known, moment), found
         if not ongoing:
-            warning_day = moment["first_judged"] + first_day
+            warning_step = moment["first_judged"]
         for n in range(len(told)):
             if not ongoing or told[n]["told"] == _UNTOLD:
-                told[n]["told"], told[n]["told_day"] = np.nan, _NO_DAY
-                _start_again(values[n], known, shown, first_day, told[n])
-            _allow_for_correction(values[n], known, first_day, lookback_days, told[n])
-            day = _worst_day(values[n], meets[n], known, moment["first_recent"], told[n])
-            told[n]["revised_day"] = _NO_DAY
-            if ongoing and day != NONE:
+                told[n]["told"], told[n]["told_step"] = np.nan, _NO_STEP
+                _start_again(values[n], known, shown, told[n])
+            _allow_for_correction(values[n], known, lookback_steps, told[n])
+            step = _worst_step(values[n], meets[n], known, moment["first_recent"], told[n])
+            told[n]["revised_step"] = _NO_STEP
+            if ongoing and step != NONE:
                 grown = growth[found]
-                grown["at_s"], grown["value"], grown["day"] = moment["at_s"], n, day + first_day
-                grown["was"], grown["now"] = told[n]["told"], values[n, known[day]]
+                grown["at_s"], grown["value"], grown["step"] = moment["at_s"], n, step
+                grown["was"], grown["now"] = told[n]["told"], values[n, known[step]]
                 found += 1
         for n in range(len(told) if found > before else 0):
-            _start_again(values[n], known, shown, first_day, told[n])
+            _start_again(values[n], known, shown, told[n])
         for new in range(before, found):
             value = told[growth[new]["value"]]
-            if not value["told"] >= growth[new]["now"]:  # it grew on an earlier day
-                value["told"], value["told_day"] = growth[new]["now"], growth[new]["day"]
-    return growth[:found].copy(), warning_day
+            if not value["told"] >= growth[new]["now"]:  # it grew on an earlier step
+                value["told"], value["told_step"] = growth[new]["now"], growth[new]["step"]
+    return growth[:found].copy(), warning_step
 
 
 @inner_loop
@@ -237,12 +250,12 @@ def _note_revision(
     values: Values,
     meets: Truth,
     revision: int,
-    revision_of_day: Whole,
-    day: int,
+    revision_of_step: Whole,
+    step: int,
     told: StructuredArray,
 ) -> None:
-    """Note the day whose revision shows the most growth, as late data may be of any day."""
-    earlier = revision_of_day[day]
+    """Note the step whose revision shows the most growth, as late data may be of any step."""
+    earlier = revision_of_step[step]
     for n in range(len(told)):
         now, baseline = values[n, revision], told[n]["told"]
         if not (meets[n, revision] and _has_grown(baseline, now)):
@@ -251,57 +264,55 @@ def _note_revision(
             was = values[n, earlier]
             if _has_grown(baseline, was) and not _has_grown(was, now):
                 continue  # it was told in its time, and the baseline has fallen since
-        noted = told[n]["revised_day"]
-        if noted < 0 or now > values[n, revision_of_day[noted]]:
-            told[n]["revised_day"] = day
+        noted = told[n]["revised_step"]
+        if noted < 0 or now > values[n, revision_of_step[noted]]:
+            told[n]["revised_step"] = step
 
 
 @inner_loop
 def _allow_for_correction(
-    values: Values, revision_of_day: Whole, first_day: int, lookback_days: int, told: np.void
+    values: Values, revision_of_step: Whole, lookback_steps: int, told: np.void
 ) -> None:
     """Lower a told value that was taken back, so that a false spike hides no real rain."""
-    day = told["told_day"] - first_day
-    # The first days of the series have windows that are cut short.
-    if lookback_days <= day < len(revision_of_day):
-        corrected = values[revision_of_day[day]]
+    step = told["told_step"]
+    # The first steps of the series have windows that are cut short.
+    if lookback_steps <= step < len(revision_of_step):
+        corrected = values[revision_of_step[step]]
         if not np.isnan(corrected) and _has_grown(corrected, told["told"]):
             told["told"] = corrected
 
 
 @inner_loop
-def _worst_day(
-    values: Values, meets: Truth, revision_of_day: Whole, first_recent: int, told: np.void
+def _worst_step(
+    values: Values, meets: Truth, revision_of_step: Whole, first_recent: int, told: np.void
 ) -> int:
-    """Of the revised day and the recent ones, find that of the most growth by half; or NONE."""
+    """Of the revised step and the recent ones, find that of the most growth by half; or NONE."""
     worst, highest = NONE, -np.inf
-    for recent in range(first_recent - 1, len(revision_of_day)):
-        day = recent if recent >= first_recent else told["revised_day"]
-        if day < 0 or not meets[revision_of_day[day]]:
+    for recent in range(first_recent - 1, len(revision_of_step)):
+        step = recent if recent >= first_recent else told["revised_step"]
+        if step < 0 or not meets[revision_of_step[step]]:
             continue
-        value = values[revision_of_day[day]]
+        value = values[revision_of_step[step]]
         if value > highest and np.isfinite(value) and _has_grown(told["told"], value):
-            worst, highest = day, value
+            worst, highest = step, value
     return worst
 
 
 @inner_loop
-def _first_shown(meets: Truth, revision_of_day: Whole, moment: np.void) -> int:
-    """The first of the days that explain the level: the recent ones, unless older ones hold it."""
-    for day in range(moment["first_recent"], moment["last_day"] + 1):
+def _first_shown(meets: Truth, revision_of_step: Whole, moment: np.void) -> int:
+    """The first of the steps that explain the level: the recent ones, unless older ones hold it."""
+    for step in range(moment["first_recent"], moment["last_step"] + 1):
         for n in range(len(meets)):
-            if meets[n, revision_of_day[day]]:
+            if meets[n, revision_of_step[step]]:
                 return moment["first_recent"]
     return moment["first_judged"]
 
 
 @inner_loop
-def _start_again(
-    values: Values, revision_of_day: Whole, first_shown: int, first_day: int, told: np.void
-) -> None:
-    """Take the highest value of the days shown as told. If it is unavailable, the old stays."""
+def _start_again(values: Values, revision_of_step: Whole, first_shown: int, told: np.void) -> None:
+    """Take the highest value of the steps shown as told. If it is unavailable, the old stays."""
     highest = -np.inf
-    for day in range(first_shown, len(revision_of_day)):
-        value = values[revision_of_day[day]]
+    for step in range(first_shown, len(revision_of_step)):
+        value = values[revision_of_step[step]]
         if value > highest and np.isfinite(value):
-            highest, told["told"], told["told_day"] = value, value, day + first_day
+            highest, told["told"], told["told_step"] = value, value, step

@@ -1,4 +1,4 @@
-"""From the levels that the rules give each day to the level in force at each moment."""
+"""From the levels that the rules give each step to the level in force at each moment."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,10 +10,13 @@ from warnd.engine.revisions import Whole
 from warnd.engine.rules.scoring import Levels
 from warnd.engine.series.rain_arrays import NONE, StructuredArray
 
-# Days in a row at a level that came to light only after they had ended.
+# Steps in a row at a level that came to light only after they had ended.
 CROSSING = np.dtype(
     [("moment", "i4"), ("first", "i4"), ("last", "i4"), ("level", "i1")], align=True
 )
+
+
+_HIGHEST = int(Level.WARNING)
 
 
 @compiled()
@@ -24,43 +27,64 @@ def hold(
     lowering: Levels,
     level: int,
     first: int,
+    lull: int,
 ) -> tuple[Levels, Levels, StructuredArray]:
     """Give the level at each moment: rise at once, and fall only as far as the gaps allow.
 
     `level` is in force until the moment `first`; earlier ones only show what was known before.
-    Returns each moment's level, each day's last rule level, and the crossings seen too late.
+    Returns each moment's level, each step's last rule level, and the crossings seen too late.
+    A crossing goes on through as many as `lull` steps below its level.
     """
-    day_count = moments[-1]["last_day"] + 1
-    by_rule, at_most = np.zeros(day_count, np.int8), np.zeros(day_count, np.int8)
-    earlier = np.zeros(day_count, np.int8)
+    step_count = moments[-1]["last_step"] + 1
+    by_rule, earlier = np.zeros(step_count, np.int8), np.zeros(step_count, np.int8)
+    # After each step, the newest so far that reaches each level: by the rules, and at most.
+    reached = np.full((step_count + 1, _HIGHEST), NONE, np.int32)
+    may_have_reached = np.full((step_count + 1, _HIGHEST), NONE, np.int32)
     in_force = np.empty(len(moments), np.int8)
     crossings, found = np.empty(len(position), CROSSING), 0
-    revision = 0
+    first_revision = 0
     for index in range(len(moments)):
-        moment = moments[index]
-        first_revision = revision
+        moment, risen = moments[index], 0
+        first_judged, stop = moment["first_judged"], moment["last_step"] + 1
         for revision in range(first_revision, moment["revision_count"]):
-            by_rule[position[revision]] = raising[revision]
-            at_most[position[revision]] = lowering[revision]
-        revision = moment["revision_count"]
+            step = position[revision]
+            by_rule[step] = raising[revision]
+            _note_level(reached, step, raising[revision])
+            _note_level(may_have_reached, step, lowering[revision])
+            if step >= first_judged and by_rule[step] > earlier[step]:
+                risen = max(risen, by_rule[step])
 
-        if moment["first_judged"] != NONE and index >= first:
-            floor = ceiling = 0
+        if first_judged != NONE and index >= first:
             afresh = level < 0 or (index > 0 and _evidence_withdrawn(moments[index - 1], moment))
-            for day in range(moment["first_judged"], moment["last_day"] + 1):
-                ceiling = max(ceiling, at_most[day])
-                # A source that returns with a few old hours must not bring back an ended alert.
-                if day >= moment["first_recent"] or by_rule[day] > earlier[day] or afresh:
-                    floor = max(floor, by_rule[day])
-            level = max(floor, min(level, ceiling))
+            # A source that returns with a few old hours must not bring back an ended alert.
+            floor = _highest(reached, first_judged if afresh else moment["first_recent"], stop)
+            level = max(floor, risen, min(level, _highest(may_have_reached, first_judged, stop)))
         in_force[index] = level
 
-        first_day = position[first_revision] if revision > first_revision else day_count
-        if index > 0 and first_day < moment["first_judged"]:
-            found = _find_crossings(by_rule, earlier, first_day, moments, index, crossings, found)
-        for day in range(first_day, moment["last_day"] + 1):
-            earlier[day] = by_rule[day]
-    return in_force, by_rule, crossings[:found]
+        revised = position[first_revision] if moment["revision_count"] > first_revision else stop
+        if index > 0 and revised < first_judged:
+            found = _find_crossings(
+                by_rule, earlier, revised, lull, moments, index, crossings, found
+            )
+        for step in range(revised, stop):
+            earlier[step] = by_rule[step]
+        first_revision = moment["revision_count"]
+    return in_force, by_rule, crossings[:found].copy()
+
+
+@inner_loop
+def _note_level(reached: Whole, step: int, level: int) -> None:
+    for below in range(_HIGHEST):
+        reached[step + 1, below] = step if level > below else reached[step, below]
+
+
+@inner_loop
+def _highest(reached: Whole, first_step: int, stop: int) -> int:
+    """Give the highest level of some steps, at a cost that does not grow with their number."""
+    highest = 0
+    for below in range(_HIGHEST):
+        highest += reached[stop, below] >= first_step
+    return highest
 
 
 @compiled()
@@ -83,34 +107,45 @@ def _evidence_withdrawn(before: np.void, now: np.void) -> bool:
 @inner_loop
 def _find_crossings(
     now: Levels,
-    earlier: NDArray[np.int8],
-    day: int,
+    earlier: Levels,
+    revised: int,
+    lull: int,
     moments: StructuredArray,
     index: int,
     crossings: StructuredArray,
     found: int,
 ) -> int:
-    """Note each run at a level that is over, and of which no day was known to reach it."""
-    first_judged = moments[index]["first_judged"]
-    while day < first_judged:
-        level = now[day]
-        if level > earlier[day]:
-            first = last = day
-            while first > 0 and now[first - 1] >= level:
-                first -= 1
-            while last < first_judged and now[last + 1] >= level:
-                last += 1
-            is_crossing = last < first_judged
-            for other in range(first, last + 1):
-                # A run that rises higher is told at that level instead.
-                is_crossing = is_crossing and earlier[other] < level and now[other] == level
-            if is_crossing:
-                crossing = crossings[found]
-                crossing["moment"], crossing["level"] = index, level
-                crossing["first"], crossing["last"] = first, last
-                found, day = found + 1, last
-        day += 1
+    """Note each run at a level that is over, and of which no step was known to reach it."""
+    first_judged, stop = moments[index]["first_judged"], moments[index]["last_step"] + 1
+    seen_to = np.full(_HIGHEST + 1, NONE)
+    for step in range(revised, first_judged):
+        level = now[step]
+        if level <= earlier[step] or step <= seen_to[level]:
+            continue
+        first = _end_of_run(now, step, -1, -1, lull)
+        last = seen_to[level] = _end_of_run(now, step, stop, 1, lull)
+        is_crossing = last < first_judged
+        for other in range(first, last + 1):
+            # A run that rises higher is told at that level instead.
+            is_crossing = is_crossing and earlier[other] < level and now[other] <= level
+        if is_crossing:
+            crossing = crossings[found]
+            crossing["moment"], crossing["level"] = index, level
+            crossing["first"], crossing["last"] = first, last
+            found += 1
     return found
+
+
+@inner_loop
+def _end_of_run(levels: Levels, step: int, limit: int, direction: int, lull: int) -> int:
+    """Follow the steps that reach a step's level, one way, until a longer lull than `lull`."""
+    end = step
+    for other in range(step + direction, limit, direction):
+        if abs(other - end) > lull + 1:
+            break
+        if levels[other] >= levels[step]:
+            end = other
+    return end
 
 
 def zone_levels(

@@ -40,7 +40,7 @@ def forecast_to_evaluate(
         )
         for source in record.sources
     )
-    sources = [*observed, forecast.only(ahead)]
+    sources = [*observed, forecast.only(ahead)._replace(is_forecast=True)]
     # Forecast periods have not ended on arrival, yet are whole: they are not totals so far.
     readings = sources[-1].readings
     readings["arrived_s"] = ends_s(readings)
@@ -49,11 +49,11 @@ def forecast_to_evaluate(
 
 def outlook_of(site_levels: SiteLevels, above: Level) -> Outlook | None:
     """Give the highest level that an evaluated forecast reaches, if that is over `above`."""
-    coming = site_levels.rule_levels[-HORIZON_DAYS - 1 :]
+    coming = site_levels.daily_rule_levels[-HORIZON_DAYS - 1 :]
     ahead = int(coming.argmax())
     if coming[ahead] <= max(above, Level.NORMAL):
         return None
-    today = len(site_levels.rule_levels) - len(coming)
+    today = len(site_levels.series.days) - len(coming)
     rain_um = site_levels.series.days["rain_um"][today : today + ahead + 1].sum()
     return Outlook(
         Level(coming[ahead]),

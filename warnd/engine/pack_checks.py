@@ -12,9 +12,9 @@ from warnd.core.errors import InputError
 from warnd.core.levels import Level
 from warnd.core.readings import make_readings
 from warnd.core.times import day_number
-from warnd.core.units import DAY_S, UM_PER_MM
+from warnd.core.units import DAY_S, HOUR_S, UM_PER_MM
 from warnd.engine.evaluate import EvaluationInput, evaluate
-from warnd.engine.revisions import DayRevisions, Values
+from warnd.engine.revisions import Revisions, Values
 from warnd.engine.rules.pack import Pack
 from warnd.engine.rules.pack_file import Scenario
 from warnd.engine.rules.scoring import IndicatorValues, Levels
@@ -37,30 +37,40 @@ def check_pack(pack: Pack) -> None:
     _check_monotone(pack)
     for scenario in pack.file.scenarios:
         found = [str(level) for level in scenario_levels(pack.as_written or pack, scenario)]
-        for day, (wanted, level) in enumerate(zip(scenario.levels, found, strict=True), 1):
+        for step, (wanted, level) in enumerate(zip(scenario.levels, found, strict=True), 1):
             if level != wanted:
                 raise InputError(
                     f'{pack.path}, scenario "{scenario.name}"',
-                    f"day {day} is at {level}, not {wanted}; the rules give {', '.join(found)}",
+                    f"{scenario.step_name} {step} is at {level}, not {wanted}; "
+                    f"the rules give {', '.join(found)}",
                     "Mend the rules, or the scenario if they are right.",
                 )
 
 
 def scenario_levels(pack: Pack, scenario: Scenario) -> list[Level]:
-    """Give the highest level of each day of a scenario, were rain known as it falls."""
-    first_day, calendar = day_number(scenario.start), Calendar("UTC")
-    last_day = first_day + len(scenario.rain_mm) - 1
-    dry_days = pack.lookback_days + pack.file.hold_days + 1
-    rain_um = np.rint(np.concatenate([np.zeros(dry_days), scenario.rain_mm]) * UM_PER_MM)
-    starts_s = np.arange(first_day - dry_days, last_day + 1) * DAY_S
-    gauge = SourceRecord(
-        "scenario", make_readings(starts_s, DAY_S, rain_um), starts_s, DAY_S, 0, DAY_S
-    )
+    """Give the level after each hour of a scenario, or the highest of each day.
+
+    The rain is known as it falls, and follows a dry year.
+    """
+    first_day, calendar, step_s = day_number(scenario.start), Calendar("UTC"), _step_s(scenario)
+    dry_days = pack.lookback_days + pack.longest_hold_days + 1
+    rain_mm = np.concatenate([np.zeros(dry_days * DAY_S // step_s), scenario.rain_mm])
+    starts_s = (first_day - dry_days) * DAY_S + np.arange(len(rain_mm)) * step_s
+    readings = make_readings(starts_s, step_s, np.rint(rain_mm * UM_PER_MM))
+    span = hindsight_span(calendar, first_day, calendar.day_at(starts_s[-1]), dry_days)
+    # A day is known from its start, so that its level is that of its own rain and the hold.
+    known_s = starts_s if step_s == DAY_S else starts_s + step_s
+    gauge = SourceRecord("scenario", readings, known_s, step_s, 0, DAY_S)
     record = SiteRecord(calendar, [gauge], [_ScenarioIndicators(scenario)])
-    [site_levels] = evaluate(
-        pack, [EvaluationInput(record, hindsight_span(calendar, first_day, last_day, dry_days))]
-    )
-    return [Level(level) for level in site_levels.highest_by_day(site_levels.levels)]
+    span = span._replace(stop_s=span.stop_s + 1)
+    [site_levels] = evaluate(pack, [EvaluationInput(record, span)])
+    at_s = site_levels.series.moments["at_s"]
+    found = site_levels.levels[np.searchsorted(at_s, known_s[-len(scenario.rain_mm) :])]
+    return [Level(level) for level in found]
+
+
+def _step_s(scenario: Scenario) -> int:
+    return DAY_S if scenario.step == "1d" else HOUR_S
 
 
 @dataclass(frozen=True)
@@ -74,9 +84,9 @@ class _ScenarioIndicators:
     def names(self) -> list[str]:
         return list(self.scenario.given)
 
-    def values(self, name: str, day_end_s: NDArray[np.int64], known_s: NDArray[np.int64]) -> Values:
-        day = day_end_s // DAY_S - 1 - day_number(self.scenario.start)
-        return np.array(self.scenario.given[name], float, ndmin=1).take(day, mode="clip")
+    def values(self, name: str, end_s: NDArray[np.int64], known_s: NDArray[np.int64]) -> Values:
+        step = (end_s - day_number(self.scenario.start) * DAY_S) // _step_s(self.scenario) - 1
+        return np.array(self.scenario.given[name], float, ndmin=1).take(step, mode="clip")
 
     def describe(self, name: str, known_s: int) -> None:
         return None
@@ -94,13 +104,13 @@ def _random_ground(pack: Pack, random: np.random.Generator) -> dict[str, Values]
 def _score(
     pack: Pack, rain_mm: Values, ground: dict[str, Values], burstiness: Values
 ) -> IndicatorValues:
-    peaks = {
-        peak.name: rain_mm * burstiness ** (1 / peak.n)
-        for peak in pack.inputs_needing("sub-daily rain")
+    bursts = {
+        burst.name: rain_mm * burstiness ** (1 / burst.n)
+        for burst in pack.inputs_needing("sub-daily rain")
     }
     first_days = np.arange(_STORMS) * 37 % 365
     return IndicatorValues(
-        pack, DayRevisions.of(np.rint(rain_mm * UM_PER_MM), first_days, ground | peaks)
+        pack, Revisions.of(np.rint(rain_mm * UM_PER_MM), first_days, ground | bursts)
     )
 
 

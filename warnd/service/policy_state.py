@@ -138,4 +138,5 @@ def _baseline_on_record(store: Store, site: WatchedSite, status: PlaceStatus) ->
         return None
     report = decision.parsed().report
     shown = report.indicators | {reason.name: reason.value for reason in report.reasons}
-    return baseline_of(site.pack, shown, site.calendar.day_at(since_s) - site.pack.file.hold_days)
+    first_day = site.calendar.day_at(since_s) - site.pack.file.hold_days
+    return baseline_of(site.pack, shown, site.calendar.start_s(first_day))

@@ -5,14 +5,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from warnd.engine.indicators.catalogue import compute, find
-from warnd.engine.indicators.rain import rain_on_tanks
-from warnd.engine.revisions import DayRevisions
+from warnd.engine.indicators.tanks import rain_on_tanks
+from warnd.engine.revisions import Revisions
 
 NAMES = ["cr1", "cr14", "ar3", "imax3", "wet_days7", "decay2", "decay30", "ari", "swi", "ed486"]
 
 
 def storm(rain_mm):
-    return DayRevisions.of(np.rint(np.multiply(rain_mm, 1000)))
+    return Revisions.of(np.rint(np.multiply(rain_mm, 1000)))
 
 
 def weather(days, seed=0):
@@ -40,9 +40,12 @@ def test_ari_has_the_weights_of_lhasa():
 
 
 def test_the_tanks_give_the_check_value():
-    assert rain_on_tanks((0.0, 0.0, 0.0), 30.0, 3) == pytest.approx(
-        (69.518, 12.588, 0.593), abs=1e-3
-    )
+    tanks_mm = (0.0, 0.0, 0.0)
+    for _ in range(18):  # three hours of 30 mm
+        tanks_mm = rain_on_tanks(tanks_mm, 5.0, 600)
+    assert tanks_mm == pytest.approx((69.518, 12.588, 0.593), abs=1e-3)
+    hours = Revisions.of([30_000] * 3, step_s=3_600)
+    assert compute("swi", hours)[-1] == pytest.approx(69.518 + 12.588 + 0.593, abs=2e-3)
 
 
 def test_the_soil_water_index_settles_where_the_outflows_balance_the_rain():
@@ -89,5 +92,5 @@ def test_each_entry_of_a_tape_is_scored_on_the_days_as_they_then_stood(steps):
         amounts.append(rain_um)
         views.append(days)
     for name in NAMES:
-        expected = [compute(name, DayRevisions.of(view))[-1] for view in views]
-        assert compute(name, DayRevisions.of(amounts, positions=positions)).tolist() == expected
+        expected = [compute(name, Revisions.of(view))[-1] for view in views]
+        assert compute(name, Revisions.of(amounts, positions=positions)).tolist() == expected

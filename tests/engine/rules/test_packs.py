@@ -8,7 +8,7 @@ from warnd.core.errors import InputError
 from warnd.core.levels import Level
 from warnd.core.shipped import RULE_PACKS
 from warnd.engine.pack_checks import check_pack, scenario_levels
-from warnd.engine.revisions import DayRevisions
+from warnd.engine.revisions import Revisions
 from warnd.engine.rules.pack import load_pack, parse_pack
 from warnd.engine.rules.pack_file import Scenario
 from warnd.engine.rules.scoring import IndicatorValues
@@ -32,7 +32,7 @@ def test_the_five_failures_of_the_paper_give_four_warnings_and_a_watch():
     table_2 = [(3, 212), (39, 249), (0, 203), (16, 132), (60, 217)]  # the day's rain, and CR14
     rain_um = [[(cr14 - day - 144) * 1000, *[12_000] * 12, day * 1000] for day, cr14 in table_2]
     rain_um[3] = [8_000, *[9_000] * 12, 16_000]
-    scores = IndicatorValues(FT185, DayRevisions.of(rain_um))
+    scores = IndicatorValues(FT185, Revisions.of(rain_um))
     assert scores["cr14"][13::14].tolist() == [cr14 for _, cr14 in table_2]
     assert [str(Level(level)) for level in scores.levels()[13::14]] == [
         *["warning"] * 3,
@@ -43,7 +43,7 @@ def test_the_five_failures_of_the_paper_give_four_warnings_and_a_watch():
 
 def test_the_logistic_diagnostic_crosses_one_half_where_the_paper_says():
     dry_day, dry_fortnight = [195_700, 0], [0, 87_100]
-    scores = IndicatorValues(FT185, DayRevisions.of([dry_day, dry_fortnight]))
+    scores = IndicatorValues(FT185, Revisions.of([dry_day, dry_fortnight]))
     assert scores["logistic_score"][1::2] == pytest.approx(0.5, abs=0.001)
 
 
@@ -56,7 +56,7 @@ def test_hold_days_keeps_a_level_for_so_many_observed_days():
 def test_a_lost_indicator_is_false_when_raising_and_true_for_14_days_when_lowering():
     pack = pack_of('[levels]\nwatch = "cr1 >= 90 or (cr1 >= 10 and soil_root > 0.4)"')
     scores = IndicatorValues(
-        pack, DayRevisions.of([10_000] * 20, given={"soil_root": [0.1] + [np.nan] * 19})
+        pack, Revisions.of([10_000] * 20, given={"soil_root": [0.1] + [np.nan] * 19})
     )
     assert scores.levels().tolist() == [0] * 20
     assert scores.levels(lowering=True).tolist() == [0] + [1] * 14 + [0] * 5

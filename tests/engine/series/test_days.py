@@ -10,6 +10,7 @@ import pytest
 from warnd.core.calendar import Calendar
 from warnd.core.readings import OPERATOR_RANK, Quality, ends_s, make_readings
 from warnd.core.times import day_number
+from warnd.engine.indicators.catalogue import compute
 from warnd.engine.series import rain_arrays
 from warnd.engine.series.record import SeriesNeeds, SiteRecord, SourceRecord, TimeSpan, build_series
 from warnd.engine.series.scaling import fit_scale
@@ -139,8 +140,9 @@ def test_a_total_so_far_counts_but_is_no_evidence_until_the_gauge_moves_on():
 
 def test_a_peak_may_begin_the_day_before_and_is_unavailable_from_daily_data():
     gauge = source((0, HOUR, [0] * 22 + [10, 20] + [5] + [0] * 23))
-    series = series_of(gauge, source((0, DAY, [1] * 3)), now_s=3 * DAY, peak_hours={"peak3h": 3})
-    np.testing.assert_equal(series.raising.given["peak3h"][:3], [30, 35, np.nan])
+    series = series_of(gauge, source((0, DAY, [1] * 3)), now_s=3 * DAY, hold_hours=24)
+    peaks_mm = series.highest_by_day(compute("peak3h", series.raising))
+    np.testing.assert_equal(peaks_mm[:3], [30, 35, np.nan])
 
 
 def test_a_gauge_stuck_at_zero_is_passed_over_but_one_missed_shower_is_believed():

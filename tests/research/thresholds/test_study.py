@@ -15,7 +15,7 @@ from warnd.config.gauge_format import GaugeFormat
 from warnd.core.times import date_of
 from warnd.engine.indicators import catalogue
 from warnd.engine.pack_checks import check_pack
-from warnd.engine.revisions import DayRevisions
+from warnd.engine.revisions import Revisions
 from warnd.engine.rules.pack import load_pack
 from warnd.models import load_model
 from warnd.research.thresholds import classifiers, inputs, run
@@ -142,7 +142,7 @@ def test_added_rain_never_lowers_the_forest(out):
     model, random = load_model(out / "model.h5"), np.random.default_rng(0)
 
     def score(rain_um):
-        tape = DayRevisions.of(rain_um)
+        tape = Revisions.of(rain_um)
         return model.score({name: catalogue.compute(name, tape) for name in model.features})
 
     rain_um, more_um = random.exponential(25_000, (2, 5000)) * (random.random((2, 5000)) < 0.3)

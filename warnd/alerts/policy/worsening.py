@@ -78,7 +78,7 @@ def describe_growth(
 ) -> list[Worsening]:
     """Turn the engine's rows of growth into changes that a message can tell."""
     names, described = list(followed_values(pack)), []
-    for _, was, now, day, number in growth.tolist():
+    for _, was, now, _, day, number in growth.tolist():
         name = names[number]
         value = Readout(name, pack.label(name), pack.unit(name), now)
         told = None if isnan(was) else was

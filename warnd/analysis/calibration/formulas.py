@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from warnd.core.levels import Level
 from warnd.core.units import UM_PER_MM
-from warnd.engine.revisions import DayRevisions, Values
+from warnd.engine.revisions import Revisions, Values
 from warnd.engine.rules.pack import Pack
 from warnd.engine.rules.scoring import IndicatorValues
 from warnd.engine.rules.writing import compose_pack
@@ -40,7 +40,7 @@ def pack_asking_for(*extras: str) -> Pack:
 
 def score_storms(formulas: Formulas, rain_mm: Values, first_day: ArrayLike) -> Values:
     """Score each row of daily rain as a storm that comes after a dry year."""
-    revisions = DayRevisions.of(np.rint(rain_mm * UM_PER_MM), first_day)
+    revisions = Revisions.of(np.rint(rain_mm * UM_PER_MM), first_day)
     values = IndicatorValues(scoring_pack(formulas), revisions)
     return values[list(formulas)[-1]].reshape(rain_mm.shape)
 

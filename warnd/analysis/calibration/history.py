@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from warnd.analysis.calibration.formulas import Formulas, scoring_pack
 from warnd.core.units import YEAR_DAYS
 from warnd.engine.indicators import catalogue
-from warnd.engine.revisions import DayRevisions, Values
+from warnd.engine.revisions import Revisions, Values
 from warnd.engine.rules.expressions import Truth
 from warnd.engine.rules.scoring import IndicatorValues
 from warnd.training.splits import first_month_of_water_year, water_years
@@ -23,16 +23,14 @@ RECENT_DAYS, RECENT_OBSERVED = 30, 18
 class GaugeHistory:
     """A gauge's rain over an unbroken run of days. Every array has one value a day."""
 
-    revisions: DayRevisions
+    revisions: Revisions
     usable: Truth
     water_year: NDArray[np.int64]
     from_fallback: Truth  # the first source had no rain for that day
     _indicators: dict[str, Values] = field(default_factory=dict)
 
     @classmethod
-    def of(
-        cls, revisions: DayRevisions, observed: Truth, from_fallback: Truth | bool = False
-    ) -> Self:
+    def of(cls, revisions: Revisions, observed: Truth, from_fallback: Truth | bool = False) -> Self:
         """Make a history whose usable days are observed, as were enough of those just before."""
         recent = np.convolve(observed, np.ones(RECENT_DAYS, int))[: len(observed)]
         dates = revisions.day.astype("datetime64[D]")

@@ -27,10 +27,11 @@ from warnd.core.progress import tracked
 from warnd.engine.evaluate import EvaluationInput, SiteLevels, evaluate, series_needs
 from warnd.engine.revisions import Values
 from warnd.engine.series.record import SiteRecord
+from warnd.service.sites.assessment import steps_a_day
 from warnd.service.sites.watchlist import WatchedSite
 
-_SITE_DAYS_AT_ONCE = 20_000
-_DAYS_WORTH_THREADS = 1_500  # with fewer, they spend longer waiting for each other than they save
+_STEPS_AT_ONCE = 20_000
+_STEPS_WORTH_THREADS = 1_500  # with fewer, they spend longer waiting for each other than they save
 
 Records = TypeVar("Records", bound=PastRecords)
 
@@ -107,13 +108,16 @@ def run_backtest(
 
 def _site_runs(records: PastRecords, period: Period, hindsight: bool) -> Iterator[SiteRun]:
     """Run the sites in order. This thread loads a few groups ahead, while others evaluate."""
-    threads, most = os.cpu_count() or 1, max(_SITE_DAYS_AT_ONCE // period.day_count, 1)
+    all_sites = records.watchlist.sites.values()
+    steps = steps_a_day(s.step_s for site in all_sites for s in records.stored_for(site))
+    steps *= period.day_count
+    threads, most = os.cpu_count() or 1, max(_STEPS_AT_ONCE // steps, 1)
     numbered = enumerate(records.watchlist.sites.values())
     ahead: deque[Future[list[SiteRun]]] = deque()
     with ThreadPoolExecutor(threads) as pool:
         for _, sites in groupby(numbered, key=lambda pair: (pair[1].pack, pair[0] // most)):
             group = [_LoadedSite(n, site, *record_for(records, site, period)) for n, site in sites]
-            if period.day_count < _DAYS_WORTH_THREADS:
+            if steps < _STEPS_WORTH_THREADS:
                 yield from _run_sites(group, period, hindsight)
                 continue
             ahead.append(pool.submit(_run_sites, group, period, hindsight))

@@ -128,7 +128,7 @@ def add_hindsight(history: PlaceHistory, final: SiteLevels, period: Period) -> N
     series = final.series
     start_day = series.first_day + series.moments["today"][0]
     level = in_period(final.highest_by_day(final.levels), start_day, period)
-    rule_level = in_period(final.rule_levels, series.first_day, period)
+    rule_level = in_period(final.daily_rule_levels, series.first_day, period)
     history.daily["level"] = level
     history.daily["rule_level"] = np.where(level == Level.UNKNOWN, level, rule_level)
 

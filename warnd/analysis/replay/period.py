@@ -99,4 +99,4 @@ def hindsight_input(
 
 
 def _lead_in_days(site: WatchedSite) -> int:
-    return context_days(site) + site.pack.file.hold_days
+    return context_days(site) + site.pack.longest_hold_days

@@ -105,7 +105,7 @@ def _score_outlooks(backtest: Backtest) -> list[dict[str, Any]]:
         final = np.append(history.daily["rule_level"], [Level.UNKNOWN] * HORIZON_DAYS)
         for day, with_forecast in _forecasts(backtest, site):
             [site_levels] = evaluate(site.pack, [with_forecast])
-            foretold.append(site_levels.rule_levels[-HORIZON_DAYS - 1 :])
+            foretold.append(site_levels.daily_rule_levels[-HORIZON_DAYS - 1 :])
             followed.append(final[day - period.first_day :][: HORIZON_DAYS + 1])
     return [
         {"level": str(level), "days_ahead": ahead, **scores_of(Counts.of(*pairs >= level))}

@@ -1,6 +1,6 @@
 """Every indicator that a rule may name.
 
-To add an indicator of daily rain, write one function in `rain` and one entry in `FAMILIES`.
+To add an indicator of rain, write one function in `rain` and one entry in `FAMILIES`.
 """
 
 import re
@@ -12,9 +12,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from warnd.engine.indicators import rain
+from warnd.engine.indicators import rain, tanks
 from warnd.engine.indicators.soil_names import SOIL_INDICATORS
-from warnd.engine.revisions import DayRevisions, Values
+from warnd.engine.revisions import Revisions, Values
 
 Needs = Literal["daily rain", "sub-daily rain", "soil moisture", "susceptibility", "earthquakes"]
 
@@ -24,10 +24,14 @@ class Family(NamedTuple):
 
     label: str  # as alerts show it
     unit: str
-    compute: Callable[..., Values] | None = None  # None for values in `DayRevisions.given`
+    compute: Callable[..., Values] | None = None  # None for values in `Revisions.given`
     lookback_days: Callable[[int], int] = lambda n: 0  # how many earlier days it needs
     needs: Needs = "daily rain"
     largest_n: int = rain.MAX_LOOKBACK_DAYS
+
+
+def _by_hour(label: str, compute: Callable[..., Values], days: Callable[[int], int]) -> Family:
+    return Family(label, "mm", compute, days, "sub-daily rain", rain.MAX_HOURS)
 
 
 FAMILIES = {
@@ -44,7 +48,7 @@ FAMILIES = {
     "ari": Family(
         "antecedent rain index", "mm", rain.antecedent_rain_index_mm, lambda n: rain.ARI_DAYS - 1
     ),
-    "swi": Family("soil water index", "mm", rain.soil_water_index_mm, lambda n: rain.MEMORY_DAYS),
+    "swi": Family("soil water index", "mm", rain.soil_water_index_mm, lambda n: tanks.MEMORY_DAYS),
     "edN": Family(
         "event rain for its duration",
         "",
@@ -54,7 +58,13 @@ FAMILIES = {
     ),
     "season_cos": Family("season (1 in January, -1 in July)", "", rain.season_cos),
     "season_sin": Family("season (1 in April, -1 in October)", "", rain.season_sin),
-    "peakNh": Family("wettest {n} h", "mm", None, lambda n: ceil(n / 24), "sub-daily rain", 240),
+    "rainNh": _by_hour("{n}-hour rain", rain.recent_mm, lambda n: (n - 1) // 24),
+    "decayNh": _by_hour(
+        "rain with a {n}-hour half-life",
+        rain.decayed_by_hour_mm,
+        lambda n: rain.HALF_LIVES * n // 24,
+    ),
+    "peakNh": _by_hour("wettest {n} h", rain.peak_mm, lambda n: ceil(n / 24)),
     "susceptibility": Family("susceptibility", "", needs="susceptibility"),
     "susceptibility_class": Family("susceptibility class", "", needs="susceptibility"),
     "ari95": Family("95th percentile of the rain index", "mm", needs="susceptibility"),
@@ -79,7 +89,7 @@ class Indicator:
     lookback_days: int  # how many days before its own it depends on
     needs: Needs
     n: int
-    compute: Callable[[DayRevisions], Values]
+    compute: Callable[[Revisions], Values]
 
 
 @cache
@@ -93,18 +103,22 @@ def find(name: str) -> Indicator | None:
     if number and not 1 <= n <= family.largest_n:
         raise ValueError(f"the number in {name} must be from 1 to {family.largest_n}")
 
-    def values(revisions: DayRevisions) -> Values:
-        if family.compute:
-            return family.compute(revisions, n) if number else family.compute(revisions)
+    needs = "daily rain" if family.compute is rain.recent_mm and n >= 24 else family.needs
+
+    def values(revisions: Revisions) -> Values:
         if name in revisions.given:
             return revisions.given[name]
+        if family.compute and needs == "daily rain":
+            return family.compute(revisions, n) if number else family.compute(revisions)
+        if family.compute and revisions.timed.any():
+            return np.where(revisions.timed, family.compute(revisions, n), np.nan)
         return np.full(len(revisions), _UNLESS_GIVEN.get(name, np.nan))
 
     label = family.label.format(n=n).replace("the 1 days", "the day")
-    return Indicator(name, label, family.unit, family.lookback_days(n), family.needs, n, values)
+    return Indicator(name, label, family.unit, family.lookback_days(n), needs, n, values)
 
 
-def compute(name: str, revisions: DayRevisions) -> Values:
+def compute(name: str, revisions: Revisions) -> Values:
     """Compute an indicator for each revision; NaN where it is unavailable."""
     indicator = find(name)
     if indicator is None:

@@ -1,7 +1,7 @@
 """Shaking as rules see it, as known at any time.
 
 `pgv` is the peak ground velocity at the site in cm/s, from the USGS's ShakeMap; 0 with no
-earthquake. `days_since_shaking` is the whole days from the earthquake to the day's end; infinite
+earthquake. `days_since_shaking` is the whole days from the earthquake to the step's end; infinite
 with none.
 """
 
@@ -36,18 +36,18 @@ class Shaking:
         self._in_force = self._spans()
 
     def values(
-        self, name: str, day_end_s: NDArray[np.int64], known_s: NDArray[np.int64]
+        self, name: str, step_end_s: NDArray[np.int64], known_s: NDArray[np.int64]
     ) -> NDArray[np.float64]:
-        """Give an indicator for the days ending at `day_end_s`, as known at `known_s`."""
-        day_end_s, known_s = np.broadcast_arrays(day_end_s, known_s)
-        values = np.full(day_end_s.shape, 0.0 if name == "pgv" else np.inf)
-        floor, ceiling = np.zeros(day_end_s.shape), np.full(day_end_s.shape, np.inf)
+        """Give an indicator for the steps ending at `step_end_s`, as known at `known_s`."""
+        step_end_s, known_s = np.broadcast_arrays(step_end_s, known_s)
+        values = np.full(step_end_s.shape, 0.0 if name == "pgv" else np.inf)
+        floor, ceiling = np.zeros(step_end_s.shape), np.full(step_end_s.shape, np.inf)
         for shock, until_s in self._in_force:
-            counts = (shock.known_s <= known_s) & (known_s < until_s) & (shock.time_s < day_end_s)
-            whole_days = (day_end_s[counts] - 1 - shock.time_s) // DAY_S
+            counts = (shock.known_s <= known_s) & (known_s < until_s) & (shock.time_s < step_end_s)
+            whole_days = (step_end_s[counts] - 1 - shock.time_s) // DAY_S
             values[counts] = shock.pgv_cm_s if name == "pgv" else whole_days
             if name == "pgv":
-                unfaded = counts & (day_end_s <= _fades_s(shock))
+                unfaded = counts & (step_end_s <= _fades_s(shock))
                 floor[unfaded] = np.maximum(floor[unfaded], shock.pgv_cm_s)
             elif shock.pgv_cm_s >= DAMAGING_CM_S:
                 ceiling[counts] = np.minimum(ceiling[counts], whole_days)

@@ -24,7 +24,7 @@ from numpy.typing import NDArray
 
 from warnd.core.compiled import compiled
 from warnd.core.readings import Readings, ends_s, usable
-from warnd.core.times import NEVER_S
+from warnd.core.times import LONG_AGO_S, NEVER_S
 from warnd.core.units import DAY_S, YEAR_DAYS
 from warnd.engine.indicators.soil_names import LAYER_SOURCES, SOIL_INDICATORS, Measure
 from warnd.engine.revisions import Values
@@ -132,13 +132,16 @@ def measure_each(
     known_s: Instants,
 ) -> Values:
     """Compute one `Measure` at each instant. A mean needs values on `min_share` of its days."""
-    results = np.full(len(at_s), np.nan)
+    results, last_index = np.full(len(at_s), np.nan), -1
     for n, known in enumerate(known_s):
         index = newest(record, at_s[n], known, at_s[n] - stale_after_s)
+        is_repeat, last_index = index == last_index and known == known_s[n - 1], index
         if index < 0:
             continue
         end_s = record.end_s[index]
-        if measure == Measure.LATEST:
+        if is_repeat:
+            results[n] = results[n - 1]
+        elif measure == Measure.LATEST:
             results[n] = record.value[index] / _MILLIONTHS
         elif measure == Measure.ANOMALY:
             results[n] = _against_season(record, known, end_s, min_share)[0]
@@ -178,10 +181,14 @@ class SoilConditions:
         known_s = [known_s for _, known_s in self._layers.values()]
         return np.unique(np.concatenate([np.empty(0, np.int64), *known_s]))
 
-    def values(self, name: str, day_end_s: Instants, known_s: Instants) -> Values:
-        """Give an indicator for the days ending at `day_end_s`, as known at `known_s`."""
+    def values(self, name: str, step_end_s: Instants, known_s: Instants) -> Values:
+        """Give an indicator for the steps ending at `step_end_s`, as known at `known_s`."""
         _, _, layer, measure, days, against_days = SOIL_INDICATORS[name]
-        at_s, known_s = np.broadcast_arrays(day_end_s, known_s)
+        # Steps between two changes then have the same `known_s`, and are worked out once.
+        known_s = np.append(LONG_AGO_S, self.changes_s)[
+            np.searchsorted(self.changes_s, known_s, "right")
+        ]
+        at_s, known_s = np.broadcast_arrays(step_end_s, known_s)
         instants = at_s.astype(np.int64).ravel(), known_s.astype(np.int64).ravel()
         terms = int(measure), days, against_days, _MIN_SHARE[layer], self._stale_after_s
         return measure_each(self._record(layer), *terms, *instants).reshape(at_s.shape)

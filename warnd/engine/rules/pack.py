@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from hashlib import sha256
+from math import ceil
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -73,6 +74,16 @@ class Pack:
     def lookback_days(self) -> int:
         """How many days before its own can bear on a day's level."""
         return self.rain_lookback_days + (0 if self.needs == {"daily rain"} else DOUBT_DAYS)
+
+    @property
+    def hold_hours(self) -> int:
+        """How long a level is kept at a site that rolls, after its condition last held."""
+        return 24 * self.file.hold_days if self.file.hold_hours is None else self.file.hold_hours
+
+    @property
+    def longest_hold_days(self) -> int:
+        """The most days for which a level is kept, at a site of either kind."""
+        return max(self.file.hold_days, ceil(self.hold_hours / 24))
 
     @cached_property
     def needs(self) -> set[Needs]:

@@ -39,21 +39,27 @@ class Fitted(Section):
 
 
 class Scenario(Section):
-    """Some days of rain, and the level that the pack's author expects on each."""
+    """Some days or hours of rain, and the level that the pack's author expects at each."""
 
     name: str
+    step: Literal["1d", "1h"] = "1d"
     rain_mm: list[Annotated[float, Field(ge=0, le=5_000)]] = Field(min_length=1, max_length=1_000)
     levels: list[LevelName]
-    given: dict[str, float | list[float]] = {}  # other indicators: one value, or one a day
+    given: dict[str, float | list[float]] = {}  # other indicators: one value, or one a step
     start: date = Field(date(2001, 1, 1), ge=date(1700, 1, 1), le=date(2199, 12, 31))
 
+    @property
+    def step_name(self) -> str:
+        """What each value of `rain_mm` is the rain of."""
+        return "day" if self.step == "1d" else "hour"
+
     @model_validator(mode="after")
-    def _one_a_day(self) -> Self:
+    def _one_a_step(self) -> Self:
         for key, values in {"levels": self.levels, **self.given}.items():
             if isinstance(values, list) and len(values) != len(self.rain_mm):
                 raise ValueError(
-                    f"{key} has {len(values)} values for {len(self.rain_mm)} days of rain_mm. "
-                    "Give one a day"
+                    f"{key} has {len(values)} values for {len(self.rain_mm)} {self.step_name}s "
+                    f"of rain_mm. Give one for each {self.step_name}"
                 )
         return self
 
@@ -66,6 +72,7 @@ class PackFile(Section):
     valid_for: str = ""
     notes: str = ""
     hold_days: int = Field(1, ge=1, le=60)
+    hold_hours: int | None = Field(None, ge=0, le=24 * 60)
     fitted: Fitted | None = None
     models: dict[OwnName, RelativePath] = Field({}, max_length=20)
     indicators: dict[OwnName, str] = Field({}, max_length=100)

@@ -1,10 +1,10 @@
-"""A pack's indicators and conditions, worked out for every revision of every day."""
+"""A pack's indicators and conditions, worked out for every revision of every step."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from warnd.engine.indicators.windows import days_unavailable
-from warnd.engine.revisions import DayRevisions, Values
+from warnd.engine.indicators.windows import steps_unavailable
+from warnd.engine.revisions import Revisions, Values
 from warnd.engine.rules.expressions import Truth
 from warnd.engine.rules.pack import DOUBT_DAYS, Pack
 
@@ -14,7 +14,7 @@ Levels = NDArray[np.int8]
 class IndicatorValues(dict[str, Values]):
     """Indicators by name, each computed when first asked for."""
 
-    def __init__(self, pack: Pack, revisions: DayRevisions) -> None:
+    def __init__(self, pack: Pack, revisions: Revisions) -> None:
         self.pack, self.revisions = pack, revisions
 
     def __missing__(self, name: str) -> Values:
@@ -46,5 +46,6 @@ class IndicatorValues(dict[str, Values]):
     def _recently_lost(self, unavailable: Truth) -> Truth:
         if not unavailable.any():
             return unavailable
-        days = days_unavailable(self.revisions.position, unavailable, DOUBT_DAYS)
-        return unavailable & (days <= DOUBT_DAYS)
+        in_doubt = DOUBT_DAYS * self.revisions.steps_a_day
+        steps = steps_unavailable(self.revisions.position, unavailable, in_doubt)
+        return unavailable & (steps <= in_doubt)

@@ -1,7 +1,7 @@
-"""A site's rain by day, as it was known at each moment.
+"""A site's rain by day or by shorter steps, as it was known at each moment.
 
 Start at `record.build_series`, and then read `walk`, which has a worked example and names the
-module for each of its steps.
+module for each thing that it does.
 
 Four modules prepare a record for the walk: `availability` says when each reading became known,
 `provisional` revises officers' early entries, `scaling` fits satellite rain to a gauge, and

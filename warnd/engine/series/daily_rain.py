@@ -1,4 +1,4 @@
-"""Total each day's rain, and its wettest hours, from the best source that has each part.
+"""Total each day's rain from the best source that has each part.
 
 A slot takes the first source that has it. A daily value counts whole, unless better sources have
 slots for nearly all of its period; it then adds no more than they can have missed.
@@ -6,16 +6,15 @@ slots for nearly all of its period; it then adds no more than they can have miss
 
 from warnd.core.compiled import inner_loop
 from warnd.core.units import DAY_S
-from warnd.engine.series.gaps import gap_start, gap_stop, rate_at, steps_reported
+from warnd.engine.series.gaps import gap_start, gap_stop, rate_at, slots_reported
 from warnd.engine.series.rain_arrays import (
     NONE,
-    OBSERVED_SHARE,
     PASSED_OVER,
+    SHORT_GAP_S,
     RainArrays,
     slots_between,
 )
 
-_SHORT_GAP_S = round((1 - OBSERVED_SHARE) * DAY_S)
 _ANY_UM = 2**31 - 1
 
 
@@ -57,21 +56,24 @@ def _unseen_um(arrays: RainArrays, source: int, day: int, overdue: int) -> int:
     daily, better = arrays.daily_values[source, day], (1 << source) - 1
     length_s = daily["running_s"] if daily["running_s"] > 0 else DAY_S
     first, stop = slots_between(arrays, daily["start_s"], daily["start_s"] + length_s)
-    short = _SHORT_GAP_S // arrays.slot_s
+    short = SHORT_GAP_S // arrays.slot_s
     # A gap may run on past the period, but not into readings that are only on their way.
     limit = stop + short
     if overdue & better != better:
-        limit = max(min(limit, steps_reported(arrays, source)), stop)
-    step, lacking, lacking_within, unseen_um = first, 0, 0, 0
-    while step < stop:
-        if rate_at(arrays, source, step) != NONE:
-            step += 1
+        limit = max(min(limit, slots_reported(arrays, source)), stop)
+    index, lacking, lacking_within, unseen_um = first, 0, 0, 0
+    while index < stop:
+        if rate_at(arrays, source, index) != NONE:
+            index += 1
             continue
-        begins, ends = gap_start(arrays, source, step, short), gap_stop(arrays, source, step, limit)
+        begins, ends = (
+            gap_start(arrays, source, index, short),
+            gap_stop(arrays, source, index, limit),
+        )
         rate = max(rate_at(arrays, source, begins - 1), rate_at(arrays, source, ends), 0)
-        within = min(ends, stop) - step
+        within = min(ends, stop) - index
         unseen_um += rate * within * arrays.slot_s // DAY_S
-        step, lacking, lacking_within = ends, lacking + ends - begins, lacking_within + within
+        index, lacking, lacking_within = ends, lacking + ends - begins, lacking_within + within
     return _ANY_UM if lacking > short or lacking_within == stop - first else unseen_um
 
 
@@ -81,7 +83,7 @@ def add_up(arrays: RainArrays, day: int) -> None:
     site_day = arrays.days[day]
     site_day["rain_um"] = site_day["covered_s"] = site_day["first_covered_s"] = 0
     site_day["sources"] = site_day["flags"] = 0
-    daily_source = site_day["daily_source"]
+    site_day["total_source"], daily_source = NONE, site_day["daily_source"]
     beyond_um = _add_slots(arrays, day)
     if daily_source != NONE:
         length_s = arrays.day_starts_s[day + 1] - arrays.day_starts_s[day]
@@ -95,6 +97,7 @@ def add_up(arrays: RainArrays, day: int) -> None:
             _count_daily_value(arrays, day, source, daily["running_s"] + later_s, later_um)
         elif daily["present"] and daily["unseen_um"] > 0 and daily["rain_um"] > site_day["rain_um"]:
             site_day["rain_um"] = min(daily["rain_um"], site_day["rain_um"] + daily["unseen_um"])
+            site_day["total_source"] = source
             site_day["sources"] |= 1 << source
 
 
@@ -105,7 +108,7 @@ def _add_slots(arrays: RainArrays, day: int) -> int:
     daily_source, beyond_um = site_day["daily_source"], 0
     first, stop = slots_between(arrays, arrays.day_starts_s[day], arrays.day_starts_s[day + 1])
     for index in range(first, stop):
-        source = arrays.slot_source[index]
+        source, arrays.counted_um[index] = arrays.slot_source[index], NONE
         if source == NONE or (daily_source != NONE and source > daily_source):
             continue
         slot = arrays.slots[source, index]
@@ -113,6 +116,7 @@ def _add_slots(arrays: RainArrays, day: int) -> int:
         has_total = 0 <= total_on < len(arrays.days)
         replaced = has_total and arrays.days[total_on]["daily_source"] == source
         rain_um = 0 if replaced else slot["rain_um"]
+        arrays.counted_um[index] = NONE if replaced else rain_um
         if source == daily_source:
             beyond_um += rain_um
         else:
@@ -130,7 +134,9 @@ def _count_daily_value(
 ) -> None:
     """The rain that better sources did not see is whatever the daily value has over theirs."""
     site_day, daily = arrays.days[day], arrays.daily_values[source, day]
-    site_day["rain_um"] = max(site_day["rain_um"], daily["rain_um"] + daily["second_um"] + more_um)
+    total_um = daily["rain_um"] + daily["second_um"] + more_um
+    if total_um > site_day["rain_um"]:
+        site_day["rain_um"], site_day["total_source"] = total_um, source
     site_day["covered_s"] = max(site_day["covered_s"], covered_s)
     if source == 0:
         site_day["first_covered_s"] = daily["running_s"] if daily["running_s"] > 0 else covered_s
@@ -155,28 +161,3 @@ def _slots_after(arrays: RainArrays, source: int, day: int) -> tuple[int, int]:
             rain_um += slot["rain_um"] if slot["arrival"] >= daily["arrival"] != NONE else 0
             covered_s += arrays.slot_s
     return rain_um, covered_s
-
-
-@inner_loop
-def _slot_rain_um(arrays: RainArrays, index: int, lowering: bool) -> int:
-    """Give a slot's rain from its best source; when `lowering`, no less than a gap may hold."""
-    if index < 0:
-        return 0
-    source = arrays.slot_source[index]
-    rain_um = 0 if source == NONE else arrays.slots[source, index]["rain_um"]
-    return max(rain_um, arrays.bridged_um[index]) if lowering else rain_um
-
-
-@inner_loop
-def peak_um(arrays: RainArrays, day: int, window_s: int, lowering: bool) -> int:
-    """Find the rain of the wettest window that ends in a day. For `lowering`, gaps are wet."""
-    first, stop = slots_between(arrays, arrays.day_starts_s[day], arrays.day_starts_s[day + 1])
-    width = window_s // arrays.slot_s
-    total_um = wettest_um = 0
-    for index in range(first - width, first):
-        total_um += _slot_rain_um(arrays, index, lowering)
-    for index in range(first, stop):
-        total_um += _slot_rain_um(arrays, index, lowering)
-        total_um -= _slot_rain_um(arrays, index - width, lowering)
-        wettest_um = max(wettest_um, total_um)
-    return wettest_um

@@ -1,8 +1,9 @@
 """Find the gaps in a site's rain, and work out what they count as when lowering a level.
 
 For raising a level a gap is dry. For lowering, `bridge_gaps` makes a gap between two readings as
-wet as the wetter of them, and `fill_gaps` makes a missing day as wet as the wetter observed day
-beside it. Hours of 2 mm, a gap, and 6 mm so make 8 mm for raising, and 14 mm for lowering.
+wet as the wetter of them. Hours of 2 mm, a gap, and 6 mm so make 8 mm for raising, and 14 mm for
+lowering. At a daily site, `fill_gaps` makes a missing day as wet as the wetter observed day beside
+it. At one that rolls, a long gap is no drier than the 24 hours before it.
 
 `source_count` is how many of the sources, from the best, are looked at. A *rate* is in micrometres
 a day.
@@ -19,11 +20,12 @@ from warnd.engine.series.rain_arrays import (
     NONE,
     OBSERVED,
     OBSERVED_SHARE,
+    SHORT_GAP_S,
     RainArrays,
     day_at,
     day_of,
-    first_step,
-    step_length_s,
+    first_slot,
+    slot_length_s,
 )
 
 MAX_AGE_DAYS = 365  # older rain decides nothing
@@ -32,8 +34,8 @@ _WET_GAP_UM = UM_PER_MM  # a gap that may hold this much is named, however short
 
 
 @inner_loop
-def steps_reported(arrays: RainArrays, source_count: int) -> int:
-    """Find the step after the newest reading of the sources, as far as the arrays go."""
+def slots_reported(arrays: RainArrays, source_count: int) -> int:
+    """Find the slot after the newest reading of the sources, as far as the arrays go."""
     end_s = LONG_AGO_S
     for source in range(source_count):
         end_s = max(end_s, arrays.sources[source]["newest_end_s"])
@@ -43,43 +45,43 @@ def steps_reported(arrays: RainArrays, source_count: int) -> int:
 
 
 @inner_loop
-def rate_at(arrays: RainArrays, source_count: int, step: int) -> int:
-    """Give the rate that the best of the sources has for a step, or NONE in a gap."""
-    if not 0 <= step < first_step(arrays, len(arrays.days)):
+def rate_at(arrays: RainArrays, source_count: int, slot: int) -> int:
+    """Give the rate that the best of the sources has for a slot, or NONE in a gap."""
+    if not 0 <= slot < first_slot(arrays, len(arrays.days)):
         return NONE
-    day = day_of(arrays, step)
-    elapsed_s = (step - first_step(arrays, day)) * arrays.slot_s
+    day = day_of(arrays, slot)
+    elapsed_s = (slot - first_slot(arrays, day)) * arrays.slot_s
     for source in range(source_count):
         daily = arrays.daily_values[source, day]
         if daily["passed_over"]:
             continue
         if daily["present"] and (daily["running_s"] == 0 or elapsed_s < daily["running_s"]):
             return daily["rain_um"]
-        if arrays.slot_s > 0 and arrays.slots[source, step]["present"]:
-            return arrays.slots[source, step]["rain_um"] * DAY_S // arrays.slot_s
+        if arrays.slot_s > 0 and arrays.slots[source, slot]["present"]:
+            return arrays.slots[source, slot]["rain_um"] * DAY_S // arrays.slot_s
     return NONE
 
 
 @inner_loop
-def gap_start(arrays: RainArrays, source_count: int, step: int, most_steps: int) -> int:
-    """Find the first step of any gap that leads up to `step`, at most `most_steps` back."""
-    limit = max(step - most_steps, 0)
-    while step > limit and rate_at(arrays, source_count, step - 1) == NONE:
-        step -= 1
-    return step
+def gap_start(arrays: RainArrays, source_count: int, slot: int, most_slots: int) -> int:
+    """Find the first slot of any gap that leads up to `slot`, at most `most_slots` back."""
+    limit = max(slot - most_slots, 0)
+    while slot > limit and rate_at(arrays, source_count, slot - 1) == NONE:
+        slot -= 1
+    return slot
 
 
 @inner_loop
-def gap_stop(arrays: RainArrays, source_count: int, step: int, limit: int) -> int:
-    """Find the step after the gap that holds `step`, or `limit` if it lasts until then."""
-    step += 1
-    while step < limit and rate_at(arrays, source_count, step) == NONE:
-        step += 1
-    return step
+def gap_stop(arrays: RainArrays, source_count: int, slot: int, limit: int) -> int:
+    """Find the slot after the gap that holds `slot`, or `limit` if it lasts until then."""
+    slot += 1
+    while slot < limit and rate_at(arrays, source_count, slot) == NONE:
+        slot += 1
+    return slot
 
 
 @inner_loop
-def falls_short(arrays: RainArrays, day: int, wanted_s: int, covered_s: int) -> bool:
+def _falls_short(arrays: RainArrays, day: int, wanted_s: int, covered_s: int) -> bool:
     """Whether more than a tenth of a day is wanted and not covered."""
     length_s = arrays.day_starts_s[day + 1] - arrays.day_starts_s[day]
     return length_s - (wanted_s - covered_s) < OBSERVED_SHARE * length_s
@@ -101,11 +103,11 @@ def flag_day(arrays: RainArrays, day: int, now_s: int) -> bool:
     site_day["due_s"] = due_s
 
     site_day["flags"] &= ~(OBSERVED | GAP | FALLBACK)
-    if end_s <= now_s and not falls_short(arrays, day, end_s - start_s, site_day["covered_s"]):
+    if end_s <= now_s and not _falls_short(arrays, day, end_s - start_s, site_day["covered_s"]):
         site_day["flags"] |= OBSERVED
-    if falls_short(arrays, day, due_s, site_day["covered_s"]):
+    if _falls_short(arrays, day, due_s, site_day["covered_s"]):
         site_day["flags"] |= GAP
-    elif falls_short(arrays, day, due_s, site_day["first_covered_s"]):
+    elif _falls_short(arrays, day, due_s, site_day["first_covered_s"]):
         site_day["flags"] |= FALLBACK
     if site_day["bridged_um"] >= site_day["rain_um"] + _WET_GAP_UM:
         site_day["flags"] |= GAP
@@ -123,15 +125,15 @@ def bridge_gaps(arrays: RainArrays, first_day: int, last_day: int) -> int:
     if arrays.slot_s == 0 and len(arrays.sources) == 1:
         return first_day  # the readings are days, which `fill_gaps` goes by
     has_gaps = _first_source_has_gaps(arrays, max(first_day - 1, 0), last_day)
-    begins = step = first_step(arrays, first_day)
+    begins = slot = first_slot(arrays, first_day)
     for source_count in range(1, len(arrays.sources) + 1 if has_gaps else 0):
-        if step <= steps_reported(arrays, source_count):
+        if slot <= slots_reported(arrays, source_count):
             longest = _longest_bridged(arrays, source_count)
-            begins = min(begins, gap_start(arrays, source_count, step, longest))
+            begins = min(begins, gap_start(arrays, source_count, slot, longest))
     first_day = day_of(arrays, begins)
     for day in range(first_day, last_day + 1):
         if arrays.days[day]["bridged_um"] > 0 and arrays.slot_s > 0:
-            for index in range(first_step(arrays, day), first_step(arrays, day + 1)):
+            for index in range(first_slot(arrays, day), first_slot(arrays, day + 1)):
                 arrays.bridged_um[index] = 0
         arrays.days[day]["bridged_um"] = 0
     for source_count in range(1, len(arrays.sources) + 1 if has_gaps else 0):
@@ -142,50 +144,62 @@ def bridge_gaps(arrays: RainArrays, first_day: int, last_day: int) -> int:
 @inner_loop
 def _first_source_has_gaps(arrays: RainArrays, first_day: int, last_day: int) -> bool:
     """Whether it lacks any of these days, up to the newest reading of any source."""
-    reported, lacks = steps_reported(arrays, len(arrays.sources)), False
+    reported, lacks = slots_reported(arrays, len(arrays.sources)), False
     for day in range(first_day, last_day + 1):
-        steps = min(first_step(arrays, day + 1), reported) - first_step(arrays, day)
-        lacks |= arrays.days[day]["first_covered_s"] < steps * step_length_s(arrays)
+        slots = min(first_slot(arrays, day + 1), reported) - first_slot(arrays, day)
+        lacks |= arrays.days[day]["first_covered_s"] < slots * slot_length_s(arrays)
     return lacks
 
 
 @inner_loop
 def _longest_bridged(arrays: RainArrays, source_count: int) -> int:
-    """Give the longest gap to bridge, in steps. A gap in all the sources has no limit."""
+    """Give the longest gap to bridge, in slots. A gap in all the sources has no limit."""
     if source_count == len(arrays.sources):
-        return first_step(arrays, len(arrays.days))
-    return (TAKEOVER_S - 1) // step_length_s(arrays)
+        return first_slot(arrays, len(arrays.days))
+    return (TAKEOVER_S - 1) // slot_length_s(arrays)
 
 
 @inner_loop
 def _bridge(arrays: RainArrays, source_count: int, first_day: int, last_day: int) -> None:
     """Total each day as the best `source_count` sources saw it, with their gaps bridged."""
-    longest, reported = _longest_bridged(arrays, source_count), steps_reported(arrays, source_count)
+    longest, reported = _longest_bridged(arrays, source_count), slots_reported(arrays, source_count)
     ends = gap_rate = 0
     for day in range(first_day, last_day + 1):
         seen = bridged = 0  # sums of rates
-        for step in range(first_step(arrays, day), min(first_step(arrays, day + 1), reported)):
-            rate = rate_at(arrays, source_count, step)
+        for slot in range(first_slot(arrays, day), min(first_slot(arrays, day + 1), reported)):
+            rate = rate_at(arrays, source_count, slot)
             if rate != NONE:
                 seen += rate
                 continue
-            if step >= ends:
-                begins = gap_start(arrays, source_count, step, longest)
-                ends = gap_stop(arrays, source_count, step, min(reported, step + longest))
+            if slot >= ends:
+                begins = gap_start(arrays, source_count, slot, longest)
+                ends = gap_stop(arrays, source_count, slot, min(reported, slot + longest))
                 before = rate_at(arrays, source_count, begins - 1)
                 after = rate_at(arrays, source_count, ends)
                 between = before != NONE and after != NONE and ends - begins <= longest
                 gap_rate = max(before, after) if between else 0
+                is_long = arrays.rolls and (ends - begins) * arrays.slot_s > SHORT_GAP_S
+                if between and is_long and source_count == len(arrays.sources):
+                    gap_rate = max(gap_rate, _mean_rate_before(arrays, begins))
             bridged += gap_rate
             if arrays.slot_s > 0:
                 slot_um = gap_rate * arrays.slot_s // DAY_S
-                arrays.bridged_um[step] = max(arrays.bridged_um[step], slot_um)
+                arrays.bridged_um[slot] = max(arrays.bridged_um[slot], slot_um)
         if bridged > 0:
-            site_day, length_s = arrays.days[day], step_length_s(arrays)
+            site_day, length_s = arrays.days[day], slot_length_s(arrays)
             all_sources = source_count == len(arrays.sources)
             seen_um = site_day["rain_um"] if all_sources else seen * length_s // DAY_S
             total_um = seen_um + bridged * length_s // DAY_S
             site_day["bridged_um"] = max(site_day["bridged_um"], total_um, 1)
+
+
+@inner_loop
+def _mean_rate_before(arrays: RainArrays, slot: int) -> int:
+    """Give the mean rate of the 24 hours before a slot, as a gauge may fail in a storm's lull."""
+    count, total = DAY_S // arrays.slot_s, 0
+    for earlier in range(slot - count, slot):
+        total += max(rate_at(arrays, len(arrays.sources), earlier), 0)
+    return total // count
 
 
 @inner_loop

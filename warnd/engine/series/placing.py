@@ -155,6 +155,7 @@ def _place_sub_daily(arrays: RainArrays, source: int, reading: np.void) -> None:
             slot["rain_um"] = total_um * after_s // length_s - total_um * before_s // length_s
             slot["rank"], slot["arrival"] = _lasting_rank(reading), _arrival(reading)
             slot["present"] = reading["quality"] <= _DOUBTFUL
+            slot["ends_reading"] = index == stop - 1
             slot["flags"] = DOUBTFUL if reading["quality"] == _DOUBTFUL else 0
 
 

@@ -1,10 +1,10 @@
 """The arrays on which one site's readings are laid out, and how to find an instant in them.
 
-Daily values are kept by day. Sub-daily ones are spread over *slots*, equal steps of time short
+Daily values are kept by day. Sub-daily ones are spread over *slots*, equal lengths of time short
 enough for every reading and day to start on one.
 
-A *step* is a slot or, at a site with no sub-daily readings, a day. Days, slots and steps are
-numbered from 0, at the start of the first day.
+Where there are no sub-daily readings, `gaps` takes each day as one slot. Days and slots are
+numbered from 0, at the start of the first day, and so are the `steps` that are made from them.
 """
 
 from typing import NamedTuple
@@ -19,6 +19,7 @@ from warnd.core.units import DAY_S
 StructuredArray = NDArray[np.void]
 
 OBSERVED_SHARE = 0.9
+SHORT_GAP_S = round((1 - OBSERVED_SHARE) * DAY_S)
 HALF_DAY_S = DAY_S // 2
 NONE = -1  # in place of a day, a source, an arrival or an amount
 
@@ -71,6 +72,7 @@ SLOT = np.dtype(
         ("rank", "i1"),
         ("flags", "i1"),
         ("present", "?"),
+        ("ends_reading", "?"),
     ],
     align=True,
 )
@@ -85,11 +87,23 @@ DAY = np.dtype(
         ("slots_covered_s", "i4"),  # by sub-daily readings
         ("due_s", "i4"),  # how much of it the first source owes by now
         ("last_flawed", "i4"),  # the latest day up to this with a gap or a fallback
-        ("written_um", "i4"),  # in its latest revision
-        ("written_lowering_um", "i4"),
         ("sources", "i2"),  # a bit for each that has a part in it
         ("daily_source", "i1"),  # whose daily value counts, or NONE
+        ("total_source", "i1"),  # whose daily value adds to its slots, or NONE
         ("flags", "i1"),
+    ],
+    align=True,
+)
+# The site's step, on which its rules are scored.
+STEP = np.dtype(
+    [
+        ("rain_um", "i4"),  # missing counts as dry
+        ("lowering_um", "i4"),  # missing counts as wet
+        ("shared_um", "i4"),  # the part of its rain that is its share of a daily value
+        ("covered_count", "i4"),  # how many steps up to this one are covered
+        ("covered", "?"),  # by any source
+        ("timed", "?"),  # by a sub-daily reading; in a gap, as the step before
+        ("judged", "?"),  # a reading ends with it or, where there is none, an hour or a day
     ],
     align=True,
 )
@@ -105,15 +119,18 @@ class RainArrays(NamedTuple):
     slot_s: int  # 0 where there are no sub-daily readings
     slots: StructuredArray  # sources x slots
     slot_source: NDArray[np.int8]  # for each slot, the first source that has it, or NONE
+    counted_um: NDArray[np.int32]  # for each slot, its rain; NONE if its day's total omits it
     bridged_um: NDArray[np.int32]  # for each slot in a gap, the wetter side's rain; else 0
+    rolls: bool  # a step is a slot, not a day
+    steps: StructuredArray
 
 
 def blank_arrays(
-    day_starts_s: NDArray[np.int64], sources: StructuredArray, slot_s: int
+    day_starts_s: NDArray[np.int64], sources: StructuredArray, slot_s: int, rolls: bool
 ) -> RainArrays:
     """Make the arrays for some days and sources, with no readings in them."""
     days = np.zeros(len(day_starts_s) - 1, DAY)
-    days["daily_source"] = days["written_um"] = NONE
+    days["daily_source"] = days["total_source"] = NONE
     daily_values = np.zeros((len(sources), len(days)), DAILY_VALUE)
     daily_values["start_s"] = LONG_AGO_S
     slot_count = int(day_starts_s[-1] - day_starts_s[0]) // slot_s if slot_s else 0
@@ -125,7 +142,10 @@ def blank_arrays(
         slot_s,
         np.zeros((len(sources), slot_count), SLOT),
         np.full(slot_count, NONE, np.int8),
+        np.full(slot_count, NONE, np.int32),
         np.zeros(slot_count, np.int32),
+        rolls,
+        np.zeros(slot_count if rolls else len(days), STEP),
     )
 
 
@@ -153,22 +173,22 @@ def slots_between(arrays: RainArrays, start_s: int, end_s: int) -> tuple[int, in
 
 
 @inner_loop
-def step_length_s(arrays: RainArrays) -> int:
-    """Give the length of a step: that of a slot, or a day."""
+def slot_length_s(arrays: RainArrays) -> int:
+    """Give the length of a slot, which is a day where there are no sub-daily readings."""
     return arrays.slot_s if arrays.slot_s > 0 else DAY_S
 
 
 @inner_loop
-def first_step(arrays: RainArrays, day: int) -> int:
-    """Find the step with which a day begins."""
+def first_slot(arrays: RainArrays, day: int) -> int:
+    """Find the slot with which a day begins."""
     if arrays.slot_s == 0:
         return day
     return (arrays.day_starts_s[day] - arrays.day_starts_s[0]) // arrays.slot_s
 
 
 @inner_loop
-def day_of(arrays: RainArrays, step: int) -> int:
-    """Find the day that holds a step."""
+def day_of(arrays: RainArrays, slot: int) -> int:
+    """Find the day that holds a slot."""
     if arrays.slot_s == 0:
-        return step
-    return day_at(arrays, arrays.day_starts_s[0] + step * arrays.slot_s)
+        return slot
+    return day_at(arrays, arrays.day_starts_s[0] + slot * arrays.slot_s)

@@ -1,19 +1,18 @@
 """One site's sources, and the series that they make over a stretch of time."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from types import MappingProxyType
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from warnd.core.calendar import Calendar
 from warnd.core.readings import Readings
 from warnd.core.times import LONG_AGO_S
 from warnd.core.units import DAY_S, HOUR_S, MINUTE_S, SHORTEST_DAY_S, UM_PER_MM
 from warnd.engine.ground import GroundConditions
-from warnd.engine.revisions import DayRevisions, Values
+from warnd.engine.revisions import Revisions, Values
 from warnd.engine.series.rain_arrays import (
     NONE,
     SOURCE_STATE,
@@ -38,6 +37,7 @@ class SourceRecord(NamedTuple):
     stale_after_s: int
     is_gauge: bool = True
     scale: float = 1.0  # by which its newest readings have been multiplied
+    is_forecast: bool = False
 
     def only(self, kept: NDArray[np.bool_]) -> "SourceRecord":
         """Keep some of the readings."""
@@ -50,6 +50,11 @@ class SiteRecord(NamedTuple):
     calendar: Calendar
     sources: Sequence[SourceRecord]  # best first
     grounds: Sequence[GroundConditions] = ()
+
+    @property
+    def rolls(self) -> bool:
+        """Whether it has a source of sub-daily rain, so that its windows roll."""
+        return any(s.step_s < SHORTEST_DAY_S and not s.is_forecast for s in self.sources)
 
 
 class TimeSpan(NamedTuple):
@@ -66,48 +71,99 @@ class SeriesNeeds(NamedTuple):
     """What a set of rules asks of a series."""
 
     hold_days: int = 1
+    hold_hours: int | None = None  # at a site that rolls; None to have whole days even there
     lookback_days: int = 0
-    peak_hours: Mapping[str, int] = MappingProxyType({})  # by indicator
     ground_names: Sequence[str] = ()  # to take from any ground that has them
-    blind_without_peaks: bool = False
+    blind_without_hours: bool = False
+
+
+class StepTimes(NamedTuple):
+    """When the steps of a series begin. A step's *position* is its number, from 0."""
+
+    day_starts_s: NDArray[np.int64]
+    step_s: int  # a day, if the steps are the site's days
+
+    def start_s(self, position: ArrayLike) -> NDArray[np.int64]:
+        """Give the start of each of some steps, which is also the end of the one before."""
+        if self.step_s == DAY_S:
+            return self.day_starts_s[np.asarray(position)]
+        return self.day_starts_s[0] + np.asarray(position, np.int64) * self.step_s
+
+    def position_at(self, instant_s: ArrayLike) -> NDArray[np.int64]:
+        """Find the step that holds each of some instants; it is negative before the first."""
+        if self.step_s == DAY_S:
+            return np.searchsorted(self.day_starts_s, np.asarray(instant_s), "right") - 1
+        return (np.asarray(instant_s) - self.day_starts_s[0]) // self.step_s
+
+    def day_of(self, position: ArrayLike) -> NDArray[np.int64]:
+        """Find the day that holds each of some steps, counting from that of the first step."""
+        if self.step_s == DAY_S:
+            return np.asarray(position)
+        return np.searchsorted(self.day_starts_s, self.start_s(position), "right") - 1
 
 
 @dataclass(frozen=True)
-class DailySeries:
-    """A site's days at each moment of a span, for raising a level and for lowering it."""
+class Series:
+    """A site's rain at each moment of a span, for raising a level and for lowering it."""
 
     first_day: int  # the day at position 0
+    times: StepTimes
     moments: StructuredArray
-    raising: DayRevisions  # what is missing counts as dry
-    lowering: DayRevisions  # what is missing counts as the wetter side
+    raising: Revisions  # what is missing counts as dry
+    lowering: Revisions  # what is missing counts as the wetter side
+    judged: NDArray[np.bool_]  # the revisions that give a level: no reading runs on past them
     days: StructuredArray  # as they stood at the last moment
+    steps: StructuredArray  # likewise, up to the newest of which anything is known
     newest_end_s: list[int | None]  # of each source's readings
+
+    @property
+    def step_s(self) -> int:
+        """The length of a step."""
+        return self.times.step_s
+
+    @property
+    def rolls(self) -> bool:
+        """Whether a step is shorter than a day."""
+        return self.step_s < DAY_S
 
     @property
     def rain_mm(self) -> Values:
         """Each day's rain, and NaN where no source covers any of it."""
         return np.where(self.days["covered_s"] > 0, self.days["rain_um"] / UM_PER_MM, np.nan)
 
+    def day_of(self, position: ArrayLike) -> NDArray[np.int64]:
+        """Find the day, since 1970, that holds each of some steps."""
+        return self.first_day + self.times.day_of(position)
 
-def build_series(record: SiteRecord, span: TimeSpan, needs: SeriesNeeds) -> DailySeries:
-    """Work out a site's days as they were known at each moment of a span."""
+    def highest_by_day(self, by_step: NDArray, unknown: float = np.nan) -> NDArray:
+        """Give each day's highest of a value by step. A day after the last step is `unknown`."""
+        if not self.rolls:
+            return by_step
+        firsts = self.times.position_at(self.times.day_starts_s[: len(self.days)])
+        firsts = firsts[firsts < len(by_step)]
+        highest = np.full(len(self.days), unknown, by_step.dtype)
+        judged = np.where(self.steps["judged"], by_step, highest[0])
+        highest[: len(firsts)] = np.fmax.reduceat(judged, firsts)
+        return highest
+
+
+def build_series(record: SiteRecord, span: TimeSpan, needs: SeriesNeeds) -> Series:
+    """Work out a site's rain as it was known at each moment of a span."""
     arrays, output = _walk(record, span, needs)
-    moments = output.moments
-    revision_count = moments["revision_count"][-1]
-    position = output.position[:revision_count]
-    day = position + np.int32(span.first_day)
-    ground = _ground_values(record.grounds, needs, moments, arrays.day_starts_s, position)
-
-    def revisions(rain: NDArray[np.int32], peaks: Values) -> DayRevisions:
-        given = dict(zip(needs.peak_hours, peaks[:, :revision_count], strict=True)) | ground
-        return DayRevisions(position, day, rain[:revision_count], given)
-
-    return DailySeries(
+    moments, count = output.moments, output.moments["revision_count"][-1]
+    times = StepTimes(arrays.day_starts_s, arrays.slot_s if arrays.rolls else DAY_S)
+    position, timed = output.position[:count], output.timed[:count]
+    day = (span.first_day + times.day_of(position)).astype(np.int32, copy=False)
+    ground = _ground_values(record.grounds, needs, moments, times, position)
+    return Series(
         span.first_day,
+        times,
         moments,
-        revisions(output.rain_um, output.peak_mm),
-        revisions(output.lowering_um, output.lowering_peak_mm),
+        Revisions(times.step_s, position, day, output.rain_um[:count], timed, ground),
+        Revisions(times.step_s, position, day, output.lowering_um[:count], timed, ground),
+        output.judged[:count],
         arrays.days[: moments["last_day"][-1] + 1],
+        arrays.steps[: moments["last_step"][-1] + 1],
         [None if end == LONG_AGO_S else end for end in arrays.sources["reported_s"].tolist()],
     )
 
@@ -122,30 +178,31 @@ def _walk(record: SiteRecord, span: TimeSpan, needs: SeriesNeeds) -> tuple[RainA
     known = _known_readings(record, needs)
     # Tomorrow is laid out too, for rain that a wrong clock has stamped ahead.
     day_starts_s = calendar.starts_s(span.first_day, calendar.day_at(span.stop_s) + 1)
-    windows_s = np.array([hours * HOUR_S for hours in needs.peak_hours.values()], np.int64)
+    rolls, hold_s = False, needs.hold_days * DAY_S
+    if record.rolls and needs.hold_hours is not None:
+        rolls, hold_s = True, needs.hold_hours * HOUR_S
     options = WalkOptions(
         int(span.start_s),
         int(span.stop_s),
         span.continuous,
         span.hindsight,
-        needs.hold_days,
+        hold_s,
         min(needs.lookback_days, FLAW_MEMORY_DAYS),
-        windows_s,
     )
-    slot_s = _slot_s(known.readings, day_starts_s, bool(needs.peak_hours))
+    slot_s = _slot_s(known.readings, day_starts_s, rolls)
     # A source may become overdue after any reading, and then be taken over from.
     events = min(1 + len(record.sources), 3) * len(known.known_s)
     events += len(known.ground_changes_s) + len(day_starts_s)
     most_moments = 2 + events * span.continuous
-    most_revisions, count = 2 * len(day_starts_s) + most_moments, NONE
+    most_revisions, count = NONE, NONE
     while count == NONE:  # late readings can need more revisions than there is room for
-        arrays = blank_arrays(day_starts_s, _source_states(record.sources, needs), slot_s)
+        arrays = blank_arrays(day_starts_s, _source_states(record.sources, needs), slot_s, rolls)
+        most_revisions = max(4 * most_revisions, 2 * len(arrays.steps) + most_moments)
         position, rain_um, lowering_um = np.empty((3, most_revisions), np.int32)
-        peaks_mm, lowering_peaks_mm = np.empty((2, len(windows_s), most_revisions))
+        timed, judged = np.empty((2, most_revisions), np.bool_)
         moments = np.empty(most_moments, MOMENT)
-        output = WalkOutput(moments, position, rain_um, lowering_um, peaks_mm, lowering_peaks_mm)
+        output = WalkOutput(moments, position, rain_um, lowering_um, timed, judged)
         count = walk(arrays, known, options, output)
-        most_revisions *= 4
     return arrays, output._replace(moments=moments[:count])
 
 
@@ -171,7 +228,7 @@ def _known_readings(record: SiteRecord, needs: SeriesNeeds) -> KnownReadings:
 
 def _source_states(sources: Sequence[SourceRecord], needs: SeriesNeeds) -> StructuredArray:
     def suffices(source: SourceRecord) -> bool:
-        return source.step_s < SHORTEST_DAY_S or not needs.blind_without_peaks
+        return source.step_s < SHORTEST_DAY_S or not needs.blind_without_hours
 
     never = (LONG_AGO_S,) * 4
     rows = [
@@ -182,7 +239,7 @@ def _source_states(sources: Sequence[SourceRecord], needs: SeriesNeeds) -> Struc
 
 
 def _slot_s(readings: Readings, day_starts_s: NDArray[np.int64], needed: bool) -> int:
-    """The longest step on which every hour, day and sub-daily reading starts; 0 if none is."""
+    """The longest slot on which every hour, day and sub-daily reading starts; 0 if none is."""
     short = readings["length_s"] < SHORTEST_DAY_S
     if not (needed or short.any()):
         return 0
@@ -196,17 +253,17 @@ def _ground_values(
     grounds: Sequence[GroundConditions],
     needs: SeriesNeeds,
     moments: StructuredArray,
-    day_starts_s: NDArray[np.int64],
+    times: StepTimes,
     position: NDArray[np.int32],
 ) -> dict[str, Values]:
-    """Give the ground conditions of each revision. A past day keeps those known at its end."""
+    """Give the ground conditions of each revision. A past step keeps those known at its end."""
     if not (grounds and needs.ground_names):
         return {}
-    day_end_s = day_starts_s[position + 1]
+    end_s = times.start_s(position + 1)
     revised_s = moments["at_s"].repeat(np.diff(moments["revision_count"], prepend=0))
-    known_s = np.minimum(revised_s, day_end_s - 1)
+    known_s = np.minimum(revised_s, end_s - 1)
     return {
-        name: ground.values(name, day_end_s, known_s)
+        name: ground.values(name, end_s, known_s)
         for ground in grounds
         for name in needs.ground_names
         if name in ground.names

@@ -1,16 +1,17 @@
-"""Walk through time over one site's readings, and write down each day as it becomes known.
+"""Walk through time over one site's readings, and write down its rain as it becomes known.
 
 The walk stops at *moments*: the two ends of a span and, for a replay, every arrival, midnight and
-deadline between. At each it takes five steps, on the arrays of `rain_arrays`:
+deadline between. At each it does five things, on the arrays of `rain_arrays`:
 
 1. Place the readings that have arrived, over whatever they replace (`placing`).
 2. See which sources are overdue, or stuck at zero (`failed_sources`).
 3. Total the days that this touches (`daily_rain`), and allow for their gaps (`gaps`).
-4. Write a *revision* of the first day that has changed, and of each day after it.
-5. Write the moment: which days decide the level, and the state of the data.
+4. Write a *revision* of the first step that has changed (`steps`), and of each step after it.
+5. Write the moment: which steps decide the level, and the state of the data.
 
-Take a daily gauge. Monday's 10 mm comes on time, Tuesday's 40 mm is late, and Wednesday has 5 mm.
-Leaving out the day that has just begun, which has no rain yet, the walk writes::
+Take a daily gauge, whose step is a day. Monday's 10 mm comes on time, Tuesday's 40 mm is late, and
+Wednesday has 5 mm. Leaving out the day that has just begun, which has no rain yet, the walk
+writes::
 
     moment                         revisions written (day: for raising, for lowering)
     Monday's reading arrives       Mon: 10, 10
@@ -20,7 +21,7 @@ Leaving out the day that has just begun, which has no rain yet, the walk writes:
 
 Nothing is overwritten. Wednesday is written again because its past has changed: its 3-day rain
 was 15 mm, and is now 55. So the indicators can be computed once for all the revisions (see
-`DayRevisions`), and `engine.levels.hold` can then read off the level at every moment.
+`Revisions`), and `engine.levels.hold` can then read off the level at every moment.
 """
 
 from typing import NamedTuple
@@ -32,8 +33,8 @@ from warnd.core.compiled import borrowed, compiled, inner_loop
 from warnd.core.levels import DataState
 from warnd.core.readings import Quality, Readings
 from warnd.core.times import LONG_AGO_S, NEVER_S
-from warnd.core.units import UM_PER_MM
-from warnd.engine.series.daily_rain import add_up, choose_sources, peak_um
+from warnd.core.units import DAY_S
+from warnd.engine.series.daily_rain import add_up, choose_sources
 from warnd.engine.series.failed_sources import (
     leading_source,
     next_due_s,
@@ -41,9 +42,18 @@ from warnd.engine.series.failed_sources import (
     pass_over_stuck_gauges,
     takeover_s,
 )
-from warnd.engine.series.gaps import bridge_gaps, falls_short, fill_gaps, first_judged_day, flag_day
+from warnd.engine.series.gaps import bridge_gaps, fill_gaps, first_judged_day, flag_day
 from warnd.engine.series.placing import day_counted, place_reading
-from warnd.engine.series.rain_arrays import NONE, RainArrays, StructuredArray, day_at
+from warnd.engine.series.rain_arrays import NONE, RainArrays, StructuredArray, day_at, day_of
+from warnd.engine.series.steps import (
+    days_as_steps,
+    first_judged_step,
+    newest_step,
+    newest_told_s,
+    slots_as_steps,
+    step_at,
+    told_until_s,
+)
 
 MOMENT = np.dtype(
     [
@@ -52,7 +62,8 @@ MOMENT = np.dtype(
         ("revision_count", "i4"),  # how many revisions had been written by now
         ("today", "i4"),
         ("last_day", "i4"),  # tomorrow, if rain is stamped that far ahead; else today
-        ("first_judged", "i4"),  # the level is no higher than the days from this one allow
+        ("last_step", "i4"),  # that has a revision
+        ("first_judged", "i4"),  # the level is no higher than the steps from this one allow
         ("first_recent", "i4"),  # and no lower than those from this one give
         ("overdue", "i2"),  # a bit for each source
         ("lead", "i1"),  # the source whose readings lower the level
@@ -80,9 +91,8 @@ class WalkOptions(NamedTuple):
     stop_s: int
     continuous: bool  # stop wherever something changes, not only at the two ends
     hindsight: bool  # every daily value is final
-    hold_days: int
+    hold_s: int  # whole days, unless the site rolls
     flaw_days: int  # how far back a gap or fallback makes the data degraded
-    peak_windows_s: NDArray[np.int64]
 
 
 class WalkOutput(NamedTuple):
@@ -92,15 +102,15 @@ class WalkOutput(NamedTuple):
     position: NDArray[np.int32]
     rain_um: NDArray[np.int32]
     lowering_um: NDArray[np.int32]
-    peak_mm: NDArray[np.float64]  # windows x revisions
-    lowering_peak_mm: NDArray[np.float64]
+    timed: NDArray[np.bool_]
+    judged: NDArray[np.bool_]
 
 
 @compiled(error_model="numpy")
 def walk(arrays: RainArrays, known: KnownReadings, options: WalkOptions, output: WalkOutput) -> int:
     """Fill `output`, and return the number of moments; or NONE if it has no room for a revision."""
-    arrays, known, options, output = _borrow(arrays, known, options, output)
-    now_s, overdue = options.start_s, 0
+    arrays, known, output = _borrow(arrays, known, output)
+    now_s, overdue, last_step = options.start_s, 0, NONE
     readings_seen = ground_seen = moments = revisions = unsettled = last_day = 0
     while True:
         today = day_at(arrays, now_s)
@@ -126,30 +136,28 @@ def walk(arrays: RainArrays, known: KnownReadings, options: WalkOptions, output:
 
         # 3. Total those days again, and allow for their gaps.
         first_day, unsettled = _update_days(arrays, first_day, last_day, now_s, overdue)
-        # Peaks and ground conditions can change while a day's total stays the same.
-        must_revise = first_day if len(options.peak_windows_s) > 0 else last_day + 1
+
+        # 4. Write a revision of the first step that has changed, and of each step after it.
+        ground_first = ground_seen
         while ground_seen < len(known.ground_changes_s):
             if known.ground_changes_s[ground_seen] > now_s:
                 break
-            must_revise = min(must_revise, day_at(arrays, known.ground_changes_s[ground_seen]))
             ground_seen += 1
-        must_revise = min(must_revise, last_day + 1)
-        first_day = fill_gaps(arrays, first_day, last_day)
-
-        # 4. Write a revision of the first day that has changed, and of each day after it.
-        while first_day < must_revise and _is_unchanged(arrays, first_day):
-            first_day += 1
-        first_day = max(min(first_day, must_revise), 0)
-        if revisions + last_day + 1 - first_day > len(output.position):
+        changes_s = known.ground_changes_s[ground_first:ground_seen]
+        first_step, last_step = _update_steps(arrays, first_day, last_day, last_step, changes_s)
+        if revisions + last_step + 1 - first_step > len(output.position):
             return NONE
-        for day in range(first_day, last_day + 1):
-            _write_revision(arrays, day, options, output, revisions)
+        for position in range(first_step, last_step + 1):
+            step, output.position[revisions] = arrays.steps[position], position
+            output.rain_um[revisions], output.timed[revisions] = step["rain_um"], step["timed"]
+            output.lowering_um[revisions] = step["lowering_um"]
+            output.judged[revisions] = step["judged"]
             revisions += 1
 
         # 5. Write the moment itself.
         moment = output.moments[moments]
         moment["at_s"], moment["revision_count"], moment["overdue"] = now_s, revisions, overdue
-        moment["today"], moment["last_day"] = today, last_day
+        moment["today"], moment["last_day"], moment["last_step"] = today, last_day, last_step
         _judge_data(arrays, options, moment)
         moments += 1
         if now_s >= options.stop_s:
@@ -167,22 +175,31 @@ def walk(arrays: RainArrays, known: KnownReadings, options: WalkOptions, output:
 
 @inner_loop
 def _judge_data(arrays: RainArrays, options: WalkOptions, moment: np.void) -> None:
-    """Say from which day a moment's level is judged, by which source, and how good its data are."""
+    """Say from which step a moment's level is judged, by which source, and on what data."""
     now_s, last_day = moment["at_s"], moment["last_day"]
     lead = moment["lead"] = leading_source(arrays, now_s)
     clock_s = moment["clock_s"] = arrays.sources[lead]["measured_s"]
-    first_judged = first_judged_day(arrays, last_day, options.hold_days, clock_s)
-    first_recent = first_judged
-    if clock_s < arrays.day_starts_s[moment["today"]]:
-        by_now = first_judged_day(arrays, last_day, options.hold_days, now_s)
-        first_recent = max(first_judged, by_now)
+    if arrays.rolls:
+        held = arrays, moment["last_step"], options.hold_s
+        first_judged = first_recent = first_judged_step(*held, told_until_s(arrays, lead), now_s)
+        if newest_told_s(arrays) > told_until_s(arrays, lead):
+            first_recent = first_judged_step(*held, newest_told_s(arrays), now_s)
+        first_day = day_of(arrays, first_judged)
+        waiting = clock_s < arrays.day_starts_s[moment["today"]]
+    else:
+        hold_days = options.hold_s // DAY_S
+        first_day = first_judged_day(arrays, last_day, hold_days, clock_s)
+        first_judged = first_recent = first_day
+        if clock_s < arrays.day_starts_s[moment["today"]]:
+            first_recent = max(first_judged, first_judged_day(arrays, last_day, hold_days, now_s))
+        waiting = first_judged < first_recent
     moment["first_judged"], moment["first_recent"] = first_judged, first_recent
 
     can_judge = False
     for source in range(len(arrays.sources)):
         can_judge |= arrays.sources[source]["suffices"] and not moment["overdue"] >> source & 1
-    flawed = arrays.days[last_day]["last_flawed"] >= first_judged - options.flaw_days
-    waiting = first_judged < first_recent and next_due_s(arrays, lead) <= now_s
+    flawed = arrays.days[last_day]["last_flawed"] >= first_day - options.flaw_days
+    waiting &= next_due_s(arrays, lead) <= now_s
     moment["data"] = _BLIND if not can_judge else _DEGRADED if flawed or waiting else _OK
 
 
@@ -230,38 +247,32 @@ def _has_daily_value(arrays: RainArrays, day: int) -> bool:
 
 
 @inner_loop
-def _is_unchanged(arrays: RainArrays, day: int) -> bool:
-    """Whether a day's rain is as its latest revision has it."""
-    site_day = arrays.days[day]
-    same_rain = site_day["written_um"] == site_day["rain_um"]
-    return same_rain and site_day["written_lowering_um"] == site_day["lowering_um"]
-
-
-@inner_loop
-def _write_revision(
-    arrays: RainArrays, day: int, options: WalkOptions, output: WalkOutput, revision: int
-) -> None:
-    """Write a day's rain and peaks. A peak is NaN where sub-daily readings are lacking."""
-    site_day = arrays.days[day]
-    output.position[revision] = day
-    output.rain_um[revision] = site_day["written_um"] = site_day["rain_um"]
-    output.lowering_um[revision] = site_day["written_lowering_um"] = site_day["lowering_um"]
-    wanted_s, covered_s = max(site_day["due_s"], site_day["covered_s"]), site_day["slots_covered_s"]
-    for window in range(len(options.peak_windows_s)):
-        window_s = options.peak_windows_s[window]
-        peak_mm = lowering_mm = np.nan
-        if covered_s > 0 or wanted_s == 0:
-            peak_mm = peak_um(arrays, day, window_s, False) / UM_PER_MM
-        if not falls_short(arrays, day, wanted_s, covered_s):
-            lowering_mm = peak_um(arrays, day, window_s, True) / UM_PER_MM
-        output.peak_mm[window, revision] = peak_mm
-        output.lowering_peak_mm[window, revision] = lowering_mm
+def _update_steps(
+    arrays: RainArrays,
+    first_day: int,
+    last_day: int,
+    last_written: int,
+    ground_changes_s: NDArray[np.int64],
+) -> tuple[int, int]:
+    """Bring the steps up to date. Returns the first and the last of those that need a revision."""
+    if arrays.rolls:
+        first_step, last_step = slots_as_steps(arrays, first_day, last_day), max(last_written, 0)
+        if len(ground_changes_s):
+            first_step = min(first_step, step_at(arrays, ground_changes_s[0]))
+            last_step = max(last_step, step_at(arrays, ground_changes_s[-1]))
+        last_step = newest_step(arrays, last_step, last_day)
+    else:
+        first_day = fill_gaps(arrays, first_day, last_day)
+        first_step, last_step = days_as_steps(arrays, first_day, last_day), last_day
+        if len(ground_changes_s):
+            first_step = min(first_step, day_at(arrays, ground_changes_s[0]))
+    return max(min(first_step, last_written + 1), 0), last_step
 
 
 @inner_loop
 def _borrow(
-    arrays: RainArrays, known: KnownReadings, options: WalkOptions, output: WalkOutput
-) -> tuple[RainArrays, KnownReadings, WalkOptions, WalkOutput]:
+    arrays: RainArrays, known: KnownReadings, output: WalkOutput
+) -> tuple[RainArrays, KnownReadings, WalkOutput]:
     """Give the walk's arguments back with each array `borrowed`, which makes it much faster."""
     arrays = RainArrays(
         borrowed(arrays.day_starts_s),
@@ -271,7 +282,10 @@ def _borrow(
         arrays.slot_s,
         borrowed(arrays.slots),
         borrowed(arrays.slot_source),
+        borrowed(arrays.counted_um),
         borrowed(arrays.bridged_um),
+        arrays.rolls,
+        borrowed(arrays.steps),
     )
     known = KnownReadings(
         borrowed(known.readings),
@@ -284,7 +298,7 @@ def _borrow(
         borrowed(output.position),
         borrowed(output.rain_um),
         borrowed(output.lowering_um),
-        borrowed(output.peak_mm),
-        borrowed(output.lowering_peak_mm),
+        borrowed(output.timed),
+        borrowed(output.judged),
     )
-    return arrays, known, WalkOptions(*options[:-1], borrowed(options.peak_windows_s)), output
+    return arrays, known, output

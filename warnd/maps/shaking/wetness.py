@@ -7,7 +7,7 @@ import numpy as np
 from warnd.core.units import DAY_S
 from warnd.engine.indicators import catalogue
 from warnd.engine.indicators.soil_names import SOIL_INDICATORS, TABLE_2
-from warnd.engine.revisions import DayRevisions
+from warnd.engine.revisions import Revisions
 from warnd.engine.series.rain_arrays import OBSERVED
 from warnd.engine.series.record import SeriesNeeds, SiteRecord, TimeSpan, build_series
 
@@ -52,4 +52,4 @@ def _rain_mm(name: str, rain_um: np.ndarray) -> float:
     if np.isfinite(window).mean() < LEAST_OBSERVED:
         return np.nan
     filled = np.nan_to_num(window, nan=np.nanmean(window))
-    return float(catalogue.compute(name, DayRevisions.of([*filled, 0]))[-1])
+    return float(catalogue.compute(name, Revisions.of([*filled, 0]))[-1])

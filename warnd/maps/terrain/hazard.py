@@ -14,7 +14,7 @@ from warnd.core.times import day_number
 from warnd.core.units import UM_PER_MM
 from warnd.core.workers import Workers
 from warnd.engine.indicators.susceptibility import verdict_on_map
-from warnd.engine.revisions import DayRevisions, Values
+from warnd.engine.revisions import Revisions, Values
 from warnd.engine.rules.pack import Pack
 from warnd.engine.rules.scoring import IndicatorValues
 from warnd.maps.terrain import styles
@@ -90,7 +90,7 @@ class HazardMap:
             given["ari95"] = _ari95_mm(self.ari95_mm, tile, mapped)
         elif self.ari95_mm:
             given["ari95"] = np.full(len(cell), self.ari95_mm)
-        today = DayRevisions.of(
+        today = Revisions.of(
             np.zeros((len(cell), 1)),
             day_number(self.day),
             {name: values[:, None] for name, values in given.items()},
@@ -121,7 +121,7 @@ def _last_day(pack: Pack, depth_mm: Layer, first_day: date) -> dict[str, Values]
     step = _CELL_DAYS_AT_ONCE // days
     for first in range(0, cells, step):
         rain_um = np.rint(np.nan_to_num(depth_mm[first : first + step]).astype(float) * UM_PER_MM)
-        indicators = IndicatorValues(pack, DayRevisions.of(rain_um, day_number(first_day)))
+        indicators = IndicatorValues(pack, Revisions.of(rain_um, day_number(first_day)))
         for name, values in found.items():
             values[first : first + step] = indicators[name][days - 1 :: days]
     return found

@@ -9,7 +9,7 @@ import pandas as pd
 from warnd.analysis.calibration.audit import NEW_YEAR, find_placeholders
 from warnd.core.errors import InputError
 from warnd.engine.indicators import catalogue
-from warnd.engine.revisions import DayRevisions
+from warnd.engine.revisions import Revisions
 from warnd.research.thresholds.gauges import StudyGauge, mean_gauge
 from warnd.research.thresholds.landslides import StudyLandslide
 from warnd.research.thresholds.options import ThresholdOptions
@@ -32,7 +32,7 @@ MOST_FOLDS, DEALT_FOLDS = 20, 10
 class Days:
     """The days that are scored, with their landslides and their folds."""
 
-    revisions: DayRevisions  # every day of every site, scored or not
+    revisions: Revisions  # every day of every site, scored or not
     scored: np.ndarray  # the entries of the revisions that the other arrays describe
     gauges: Sequence[StudyGauge]
     site: np.ndarray  # a position among the gauges
@@ -83,8 +83,8 @@ def tabulate(
         )
     if not any(days for _, days in sites):
         raise _too_few(options, 0, notes)
-    revisions = DayRevisions.joined(
-        [DayRevisions.of(gauge.days.rain_um, gauge.first_day) for gauge, _ in sites]
+    revisions = Revisions.joined(
+        [Revisions.of(gauge.days.rain_um, gauge.first_day) for gauge, _ in sites]
     )
     table = pd.concat([_rows(index, *site, options) for index, site in enumerate(sites)])
     dates = revisions.day.astype("datetime64[D]")

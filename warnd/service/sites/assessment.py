@@ -1,6 +1,6 @@
 """The sites' levels at one instant, from no more of their records than that takes."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,8 +15,10 @@ from warnd.engine.series.gaps import MAX_AGE_DAYS
 from warnd.engine.series.rain_arrays import NONE, OBSERVED
 from warnd.engine.series.record import SiteRecord, SourceRecord, TimeSpan
 from warnd.service.sites.records import SiteRecords
-from warnd.service.sites.watchlist import WatchedSite
+from warnd.service.sites.watchlist import WatchedSite, by_pack
 
+SITES_AT_ONCE = 250
+_STEPS_AT_ONCE = 250_000
 _SPARE_DAYS = 4
 _PLAINEST_RULES = '[levels]\nwatch = "cr1 > 0"'
 
@@ -28,6 +30,19 @@ class PreviousCycle(NamedTuple):
     last_arrival: int
     levels: Mapping[str, Level]
     catching_up: Collection[object] = ()  # the feeds that have not been pulled since
+
+
+def in_batches(records: SiteRecords, sites: Iterable[WatchedSite]) -> Iterator[list[WatchedSite]]:
+    """Yield groups of sites that share a pack, each with few enough steps to hold in memory."""
+    for group in by_pack(sites, SITES_AT_ONCE):
+        periods_s = (source.step_s for site in group for source in records.stored_for(site))
+        steps = steps_a_day(periods_s) * (context_days(group[0]) + _SPARE_DAYS)
+        yield from by_pack(group, max(_STEPS_AT_ONCE // steps, 1))
+
+
+def steps_a_day(periods_s: Iterable[int]) -> int:
+    """Estimate how many steps a day has at a site, from its sources' usual periods."""
+    return DAY_S // min(periods_s, default=DAY_S)
 
 
 def evaluate_sites(
@@ -96,10 +111,13 @@ def _just_changed(
 
     Moving midnight can cut a storm in two, and a slip in a unit can shrink it. Neither is evidence.
     """
-    first_day = site_levels.series.first_day + int(site_levels.series.moments["first_judged"][-1])
+    series, clock_s = site_levels.series, int(site_levels.series.moments["clock_s"][-1])
+    first_day = int(series.day_of(series.moments["first_judged"][-1]))
+    if series.rolls:  # however short the hold is
+        first_day = min(first_day, site.calendar.day_at(max(clock_s, 0)) - 1)
     changes_s = [change.at_s or now_s for change in records.changes(site, first_day)]
     # The clock may since have been set back, or have been far ahead at the edit.
-    latest_s = max(now_s, site_levels.series.moments["clock_s"][-1] + TAKEOVER_S)
+    latest_s = max(now_s, clock_s + TAKEOVER_S)
     return any(site.calendar.start_s(first_day) < at_s <= latest_s for at_s in changes_s)
 
 
@@ -129,7 +147,7 @@ def _engine_input(
         start_s = min(before.at_s, now_s - 1)
         oldest_s = min([start_s, *(s.unscored_from_s or start_s for s in stored)])
     stale_days = max(source.patience_s(DAY_S)[1] for source in site.sources) // DAY_S
-    days_back = context_days(site) + max(site.pack.file.hold_days, stale_days) + spare_days
+    days_back = context_days(site) + max(site.pack.longest_hold_days, stale_days) + spare_days
     first_day = calendar.day_at(oldest_s) - days_back
     record = records.record(site, first_day, calendar.day_at(now_s))
 
@@ -160,8 +178,10 @@ def _went_far_enough(records: SiteRecords, site: WatchedSite, site_levels: SiteL
     if first_judged == NONE:
         enough = len(series.days) > MAX_AGE_DAYS + 1
     else:
-        # A gap at the edge of a window is filled from the observed day before it.
-        earlier = series.days["flags"][: max(first_judged - context_days(site) + 1, 0)]
+        # A gap at the edge of a window is filled from the observed day before it. A window that
+        # rolls reaches into one more day.
+        edge = int(series.times.day_of(first_judged)) - context_days(site) - 2 * series.rolls
+        earlier = series.days["flags"][: max(edge + 1, 0)]
         enough = bool((earlier & OBSERVED).any())
     if enough or (extent := records.extent_s(site)) is None:
         return True

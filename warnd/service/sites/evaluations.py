@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from sqlite3 import Error as DatabaseError
 
-import numpy as np
 import structlog
 
 from warnd.alerts.evaluation import Evaluation, evaluation_of
@@ -22,12 +21,11 @@ from warnd.service.sites.assessment import (
     PreviousCycle,
     evaluate_since,
     evaluate_sites,
+    in_batches,
     without_readings,
 )
 from warnd.service.sites.records import SiteRecords
-from warnd.service.sites.watchlist import WatchedSite, by_pack
-
-SITES_AT_ONCE = 250
+from warnd.service.sites.watchlist import WatchedSite
 
 log = structlog.get_logger()
 
@@ -42,7 +40,7 @@ def evaluate_for_cycle(
     """Evaluate every site, with all that the alert policy needs to know since the last cycle."""
     forced_to_warn = {o.place for o in orders if (o.kind, o.level) == ("override", Level.WARNING)}
     evaluations = []
-    for group in by_pack(records.watchlist.sites.values(), SITES_AT_ONCE):
+    for group in in_batches(records, records.watchlist.sites.values()):
         for site, site_levels, found in _evaluate_apart(records, group, now_s, before):
             earlier, forced = previous.of(site.id), site.id in forced_to_warn
             evaluation = found._replace(
@@ -50,7 +48,7 @@ def evaluate_for_cycle(
                 unfetched=any(source.feed in before.catching_up for source in site.sources),
                 crossings=crossing_events(0, site_levels),  # the policy numbers the places
                 growth=measure_growth(site_levels, found, earlier, forced),
-                warning_rose_s=_warning_rose_s(site, site_levels),
+                warning_rose_s=_warning_rose_s(site_levels),
                 remarks_if_raised=records.reach_remarks(site),
             )
             evaluations.append(evaluation)
@@ -64,7 +62,7 @@ def evaluate_as_known(
 
     `in_force` gives each one's level at that time, which the days before it may have been holding.
     """
-    for group in by_pack([records.watchlist.sites[site] for site in in_force], SITES_AT_ONCE):
+    for group in in_batches(records, [records.watchlist.sites[site] for site in in_force]):
         all_levels = evaluate_sites(records, group, at_s)
         for site, site_levels in zip(group, all_levels, strict=True):
             site_levels.levels[-1] = in_force[site.id]
@@ -178,14 +176,10 @@ def _overdue(
     return overdue
 
 
-def _warning_rose_s(site: WatchedSite, site_levels: SiteLevels) -> int:
-    """Return the start of the last day that reached warning after one that did not.
+def _warning_rose_s(site_levels: SiteLevels) -> int:
+    """Return the start of the last step that reached warning after a spell that did not.
 
-    When both days' readings arrive together, no cycle sees the level fall in between.
+    When the readings of both arrive together, no cycle sees the level fall in between.
     """
-    if site_levels.level < Level.WARNING:
-        return LONG_AGO_S
-    first = site.pack.lookback_days  # the first days of the series have windows that are cut short
-    warned = site_levels.rule_levels[first:] == Level.WARNING
-    rises = site_levels.series.first_day + first + 1 + np.flatnonzero(warned[1:] & ~warned[:-1])
-    return site.calendar.start_s(int(rises[-1])) if len(rises) else LONG_AGO_S
+    rise = site_levels.last_rise if site_levels.level == Level.WARNING else None
+    return LONG_AGO_S if rise is None else int(site_levels.series.times.start_s(rise))

@@ -7,6 +7,7 @@ from warnd.config.loading import LoadedSettings
 from warnd.core.errors import InputError
 from warnd.core.text import counted, first_few
 from warnd.core.units import DAY_S, SHORTEST_DAY_S
+from warnd.engine.evaluate import needs_hours
 from warnd.engine.indicators.catalogue import Needs
 from warnd.engine.pack_checks import check_pack
 from warnd.maps.runout.site import site_reach
@@ -59,10 +60,11 @@ def check_watchlist(watchlist: Watchlist, proven_packs: Collection[str] = ()) ->
 def check_steps(watchlist: Watchlist, steps_s: Mapping[str, int]) -> None:
     """Refuse rules that need sub-daily rain at a site whose sources are all known to be daily."""
     for site in watchlist.sites.values():
-        for peak in site.pack.inputs_needing("sub-daily rain") if _is_daily(site, steps_s) else ():
+        if needs_hours(site.pack) and _is_daily(site, steps_s):
+            name = site.pack.inputs_needing("sub-daily rain")[0].name
             raise InputError(
                 _where(watchlist, site),
-                f"{site.pack.name} uses {peak.name}, which its daily sources can never supply",
+                f"{site.pack.name} uses {name}, which its daily sources can never supply",
                 "Add a sub-daily source, or choose other rules.",
             )
 

@@ -78,7 +78,7 @@ def gather_evidence(
     site = replace(site, pack=pack or site.pack)
 
     calendar, today = site.calendar, site.calendar.day_at(at_s)
-    bearing_days = site.pack.lookback_days + site.pack.file.hold_days + 1
+    bearing_days = site.pack.lookback_days + site.pack.longest_hold_days + 1
     day_count = min(max(bearing_days, FEWEST_DAYS), MOST_DAYS)
     as_arrived = _AsArrived(store, watchlist)
     [then] = evaluate_sites(as_arrived, [site], at_s, spare_days=day_count)
@@ -123,7 +123,7 @@ class _AllKnown(SiteRecords):
 def _day(day: int, then: SiteLevels, now: SiteLevels, with_levels: bool) -> EvidenceDay:
     def of(site_levels: SiteLevels) -> tuple[np.void, str | None]:
         position = day - site_levels.series.first_day
-        level = str(Level(site_levels.rule_levels[position])) if with_levels else None
+        level = str(Level(site_levels.daily_rule_levels[position])) if with_levels else None
         return site_levels.series.days[position], level
 
     (known, level_then), (final, level_now) = of(then), of(now)
