@@ -11,7 +11,7 @@ from pydantic import Field
 
 from warnd.config.delivery import Recipient
 from warnd.config.fields import parse_toml, read_text, suggest, validate
-from warnd.config.places import Id, Site, Zone
+from warnd.config.places import NEARBY, Id, Site, Zone
 from warnd.config.settings import RAIN_FEEDS, Feeds, Settings
 from warnd.core.errors import InputError
 from warnd.core.text import folded
@@ -38,6 +38,9 @@ class LoadedSettings(Settings):
     path: Path
     empty_zones: tuple[str, ...] = ()  # of `zones_file`: they hold no site, and are left out
     unzoned_sites: tuple[str, ...] = ()  # in no zone, where a layer or a column makes the zones
+    positions: dict[str, tuple[float, float]] = {}  # each gauge's lat and lon, by its name in rain
+    # By site, the gauges that stand in its rain in the place of "nearby": their km and weights.
+    nearby: dict[str, dict[str, tuple[float, float]]] = {}
 
 
 def find_settings(given: Path | None) -> Path:
@@ -172,7 +175,7 @@ def _check_sections(settings: Settings, path: Path) -> None:
         raise InputError(path, "both [smtp] and [maildir] are set", "Keep one of them.")
     for gauge_id in settings.gauges.keys() & Feeds.model_fields.keys():
         raise InputError(f"{path}, gauges.{gauge_id}", "this is a feed's name", "Rename the gauge.")
-    for name in settings.grids.keys() & {*settings.gauges, *Feeds.model_fields, "nearby"}:
+    for name in settings.grids.keys() & {*settings.gauges, *Feeds.model_fields, NEARBY}:
         cause = "a gauge or a feed has this name"
         raise InputError(f"{path}, grids.{name}", cause, "Rename the grid.")
 
@@ -197,7 +200,13 @@ def _check_escalation(settings: Settings, path: Path) -> None:
 def _check_site(site: Site, settings: Settings, where: str) -> None:
     _require_known(site.notify, settings.recipients, "recipient", where)
     for source in site.rain:
-        if source in RAIN_FEEDS or source in settings.grids:
+        is_nearby = source == NEARBY and NEARBY not in settings.gauges
+        if is_nearby and not any(
+            g.positions or g.lat is not None for g in settings.gauges.values()
+        ):
+            cure = "Give each [gauges.ID] its lat and lon or, if it holds many gauges, positions."
+            raise InputError(where, "nearby needs gauges that have a position", cure)
+        if is_nearby or source in RAIN_FEEDS or source in settings.grids:
             if source in RAIN_FEEDS and getattr(settings.feeds, source) is None:
                 raise InputError(where, f"the feed {source} is off", f"Add [feeds.{source}].")
             if site.lat is None:
@@ -206,7 +215,7 @@ def _check_site(site: Site, settings: Settings, where: str) -> None:
         gauge_id, slash, _ = source.partition("/")
         if gauge_id not in settings.gauges:  # a slip in a grid's name is pointed out too
             name = source if gauge_id in settings.grids else gauge_id
-            _require_known([name], [*settings.gauges, *settings.grids], "gauge", where)
+            _require_known([name], [*settings.gauges, *settings.grids, NEARBY], "gauge", where)
         holds_many = settings.gauges[gauge_id].gauge_column is not None
         if holds_many and not slash:
             raise InputError(where, f"{gauge_id} holds many gauges", f'Name one: "{gauge_id}/ID".')

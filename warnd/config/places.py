@@ -12,6 +12,7 @@ from warnd.core.text import folded, one_line
 from warnd.core.units import MINUTE_S
 
 MAX_SOURCES = 15
+NEARBY = "nearby"  # in a site's rain: interpolated from the gauges that have a position
 
 
 def _plain_id(text: str) -> str:
@@ -36,6 +37,19 @@ class GaugeSettings(GaugeFormat):
     every: PositiveSeconds = 5 * MINUTE_S  # how often a url is fetched
     delay: Seconds | None = None
     stale_after: Seconds | None = None
+    lat: float | None = Field(None, ge=-90, le=90)
+    lon: float | None = Field(None, ge=-180, le=180)
+    positions: RelativePath | None = None  # of the gauges in its `gauge_column`: id, lat, lon
+
+    @model_validator(mode="after")
+    def _one_position_each(self) -> Self:
+        if (self.lat is None) != (self.lon is None):
+            raise ValueError("give both lat and lon")
+        if self.gauge_column and self.lat is not None:
+            raise ValueError("it holds many gauges. Give positions, a table of id, lat and lon")
+        if self.positions and not self.gauge_column:
+            raise ValueError("positions is for many gauges. Set gauge_column, or give lat and lon")
+        return self
 
     @model_validator(mode="after")
     def _one_origin(self) -> Self:

@@ -7,7 +7,9 @@ EARTH_RADIUS_KM = 6371.0088
 KM_PER_DEGREE = 111.2  # along a meridian
 
 
-def distance_km(lon: float, lat: float, lons: ArrayLike, lats: ArrayLike) -> NDArray[np.float64]:
+def distance_km(
+    lon: ArrayLike, lat: ArrayLike, lons: ArrayLike, lats: ArrayLike
+) -> NDArray[np.float64]:
     """Measure the great circle from one point to each of several, by the haversine formula."""
     north, east = np.radians(np.subtract(lats, lat)), np.radians(np.subtract(lons, lon))
     across = np.cos(np.radians(lat)) * np.cos(np.radians(lats)) * np.sin(east / 2) ** 2
