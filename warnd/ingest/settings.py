@@ -14,6 +14,7 @@ from warnd.config.loading import (
     with_sites,
 )
 from warnd.config.settings import Settings
+from warnd.ingest.positions import with_positions
 
 if TYPE_CHECKING:
     from warnd.ingest.layers.rows import Row
@@ -24,14 +25,14 @@ def load_settings(given: Path | None) -> LoadedSettings:
     path = find_settings(given).absolute()
     settings = read_settings(path)
     if not (settings.sites_file or settings.zones_file):
-        return with_sites(settings, path)
+        return with_positions(with_sites(settings, path))
     from warnd.ingest.layers.sites import read_sites
     from warnd.ingest.layers.zones import make_zones
 
     rows = read_sites(settings.sites_file, settings) if settings.sites_file else []
     sites = list(_valid_sites(rows, settings))  # before the zones, which go by their positions
     zones = [(where, validate(ZoneRow, keys, where)) for where, keys in make_zones(settings, rows)]
-    return with_sites(settings, path, sites, zones)
+    return with_positions(with_sites(settings, path, sites, zones))
 
 
 def _valid_sites(rows: "list[Row]", settings: Settings) -> Iterator[tuple[str, SiteRow]]:
