@@ -2,7 +2,7 @@
 
 Nothing here reads the store, the clock or the network. In the order in which a cycle uses them:
 
-- `evaluation`: what the engine found at one site.
+- `evaluation`: what the engine found at one site, and `storms`: the rain behind its alert.
 - `policy`: who is told what, and when. Start at `policy.apply.apply_policy`. It gives `events`,
   and `audience` sorts them by recipient.
 - `presentation`: an evaluation and the policy's state become a `report.PlaceReport`.

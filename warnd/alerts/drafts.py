@@ -39,10 +39,12 @@ def draft_news(
     notices: list[Notice],
     chart: Callable[[str], Chart | None],
     newly_blind: Collection[str] = (),
+    compare: Callable[[PlaceReport], PlaceReport] = lambda place: place,
 ) -> Draft:
     """Draft one message from notices of one kind, worst first.
 
     Its subject owns up to blind places, but for those `newly_blind`, which have their own message.
+    `compare` adds what a site's record says of its storm, for the places that are told in full.
     """
     if kind in SOURCE_KINDS:
         return _draft_sources(recipient, kind, at_s, notices)
@@ -52,7 +54,7 @@ def draft_news(
     facts = {
         "level": worst.level,
         "notices": notices,
-        "in_full": notices[:IN_FULL],
+        "in_full": [_compared(notice, compare) for notice in notices[:IN_FULL]],
         "in_brief": notices[IN_FULL:MOST_LINES],
         "left_out": max(len(notices) - MOST_LINES, 0),
         "counts": Counter(notice.level for notice in notices),
@@ -64,6 +66,12 @@ def draft_news(
     places = [report.id for notice in notices for report in [notice.place, *notice.sites]]
     image = None if charted.sites or charted.date is None else chart(charted.id)
     return Draft(at_s, recipient, str(kind), Level.named(worst.level), facts, tuple(places), image)
+
+
+def _compared(notice: Notice, compare: Callable[[PlaceReport], PlaceReport]) -> Notice:
+    """Of a zone's sites, only the first is compared."""
+    sites = [*map(compare, notice.sites[:1]), *notice.sites[1:]]
+    return notice._replace(place=compare(notice.place), sites=sites)
 
 
 def _blind_count(notices: Sequence[Notice], left_out: Collection[str]) -> int:

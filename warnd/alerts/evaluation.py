@@ -8,7 +8,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from warnd.alerts.events import Events, joined
-from warnd.alerts.report import Dates, OutlookReport, Readout, Reason, SourceReport, Worsening
+from warnd.alerts.report import (
+    Dates,
+    OutlookReport,
+    Readout,
+    Reason,
+    SourceReport,
+    Storm,
+    Worsening,
+)
+from warnd.alerts.storms import storm_at
 from warnd.core.levels import DataState, Level
 from warnd.core.orders import Order
 from warnd.core.times import LONG_AGO_S, date_of
@@ -18,7 +27,7 @@ from warnd.engine.rules.expressions import Comparison
 from warnd.engine.rules.pack import Pack
 from warnd.engine.rules.pack_file import Advice
 from warnd.engine.series import rain_arrays
-from warnd.engine.series.record import FLAW_MEMORY_DAYS
+from warnd.engine.series.record import FLAW_MEMORY_DAYS, Series
 
 _FLAGS = {
     "gaps": rain_arrays.GAP,
@@ -56,11 +65,16 @@ class Evaluation(NamedTuple):
     advice: Advice = Advice()  # for each level
 
     date: datetime.date | None = None
+    until_s: int | None = None
+    rolls: bool = False
+    gauge_day: bool = False
     indicators: Mapping[str, float | None] = {}
     readouts: Sequence[Readout] = ()
     condition: str = ""
     met_on: datetime.date | None = None
+    met_until_s: int | None = None
     reasons: Sequence[Reason] = ()
+    storm: Storm | None = None
     severity: float = 0.0
     next_level: str | None = None
     mm_to_next: float | None = None
@@ -127,6 +141,8 @@ def evaluation_of(
             values = site_levels.at_step(step)
             reasons = pack.levels[level].reasons(values)
             facts["met_on"] = date_of(int(series.day_of(step)))
+            facts["met_until_s"] = _until_s(series, step)
+            facts["storm"] = storm_at(site_levels, step)
             if has_data and step > newest:  # an earthquake did it, since the last reading
                 facts |= _step_described(site_levels, step, values)
             facts["reasons"] = [_reason(pack, reason, values) for reason in reasons]
@@ -170,6 +186,9 @@ def _step_described(
 ) -> dict[str, object]:
     return {
         "date": date_of(int(site_levels.series.day_of(step))),
+        "until_s": _until_s(site_levels.series, step),
+        "rolls": site_levels.series.rolls,
+        "gauge_day": site_levels.record.calendar.offset_s != 0,
         "indicators": {key: _finite(value) for key, value in values.items()},
         "readouts": [
             _readout(site_levels.pack, key, value)
@@ -177,6 +196,12 @@ def _step_described(
             if not key.startswith("season_") and value != np.inf  # as with no earthquake yet
         ],
     }
+
+
+def _until_s(series: Series, step: int) -> int:
+    """Return the end of a step. A rolling site's values are never of a time that is yet to come."""
+    end_s = int(series.times.start_s(step + 1))
+    return min(end_s, int(series.moments["at_s"][-1])) if series.rolls else end_s
 
 
 def _finite(value: float) -> float | None:

@@ -5,7 +5,7 @@ console. x runs to the right, and y downwards.
 """
 
 from collections.abc import Callable
-from datetime import date
+from datetime import date, datetime
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ from warnd.charts.site import Chart, Panel
 from warnd.core.levels import Level
 
 _DAYS_BETWEEN_LABELS = 7
+_HOURS_BETWEEN_LABELS = 12
 
 
 class PanelFrame(NamedTuple):
@@ -28,7 +29,7 @@ class PanelFrame(NamedTuple):
 
 
 class DayBar(NamedTuple):
-    """A rectangle that stands for one day's rain."""
+    """A rectangle that stands for the rain of one day or hour."""
 
     kind: str  # "rain", "fallback", "forecast" or "gap"
     left: float
@@ -88,9 +89,9 @@ def lay_out(
     layout = PanelLayout(
         ticks=[(tick, y(tick)) for tick in axis.ticks],
         dates=[
-            (day, middles[position])
+            (day, (edges if chart.hourly else middles)[position])
             for position, day in enumerate(chart.all_dates)
-            if (position - today) % _DAYS_BETWEEN_LABELS == 0
+            if _is_labelled(day, today - position)
         ],
         forecast_x=edges[today + 1],
         thresholds=thresholds,
@@ -111,3 +112,9 @@ def lay_out(
             fallen_mm = measured[today] if day == today else 0
             layout.bars.append(bar("forecast", day, fallen_mm, fallen_mm + to_come_mm))
     return layout
+
+
+def _is_labelled(day: date, days_ago: int) -> bool:
+    if isinstance(day, datetime):
+        return day.hour % _HOURS_BETWEEN_LABELS == 0
+    return days_ago % _DAYS_BETWEEN_LABELS == 0

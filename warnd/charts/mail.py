@@ -18,7 +18,7 @@ from warnd.core.levels import Level
 
 # In pixels. It is drawn at twice the size and then halved, which smooths the lines.
 _WIDTH, _PANEL_HEIGHT, _FOOT = 1440, 500, 130
-_LEFT, _RIGHT, _HEAD, _BAR_MARGIN = 150, 1400, 140, 6
+_LEFT, _RIGHT, _HEAD, _BAR_MARGIN, _HOUR_BAR_MARGIN = 150, 1400, 140, 6, 2
 _FILLS = {"rain": RAIN, "fallback": FALLBACK_RAIN, "gap": GAP}
 
 
@@ -30,13 +30,15 @@ def draw_chart(chart: Chart, words: Any) -> bytes:
     foot = _PANEL_HEIGHT * len(chart.panels)
     image = Image.new("RGB", (_WIDTH, foot + _FOOT), WHITE)
     pen = ImageDraw.Draw(image)
+    bar_margin = _HOUR_BAR_MARGIN if chart.hourly else _BAR_MARGIN
     for top, panel in zip(range(0, foot, _PANEL_HEIGHT), chart.panels, strict=True):
-        frame = PanelFrame(_LEFT, top + _HEAD, _RIGHT, top + _PANEL_HEIGHT, _BAR_MARGIN)
+        frame = PanelFrame(_LEFT, top + _HEAD, _RIGHT, top + _PANEL_HEIGHT, bar_margin)
         layout = lay_out(chart, panel, frame, Axis.from_zero)
         pen.text((20, frame.top - 36), words.axis(panel), INK, _font(48), "ls")
         _draw_panel(pen, layout, frame, words)
+    label = words.hour if chart.hourly else words.short_date
     for day, x in reversed(layout.dates):
-        pen.text((min(x, _WIDTH - 90), foot + 14), words.short_date(day), MUTED, _font(), "ma")
+        pen.text((min(x, _WIDTH - 90), foot + 14), label(day), MUTED, _font(), "ma")
     left = _LEFT
     for kind, days in (("fallback", chart.fallbacks), ("gap", chart.gaps)):
         if days.any():

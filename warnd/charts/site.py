@@ -1,18 +1,23 @@
-"""What a site's chart shows: its daily rain, and its indicators against their thresholds."""
+"""What a site's chart shows: its rain by day or by hour, and its indicators against thresholds."""
 
+from collections.abc import Mapping
 from datetime import date, timedelta
 from typing import NamedTuple
 
 import numpy as np
 
 from warnd.core.levels import Level
-from warnd.core.times import date_of
+from warnd.core.readings import make_readings
+from warnd.core.times import date_of, local
+from warnd.core.units import HOUR_S, UM_PER_MM
 from warnd.engine.evaluate import SiteLevels
 from warnd.engine.revisions import Values
+from warnd.engine.rules.pack import Pack
+from warnd.engine.series.availability import overlapping
 from warnd.engine.series.rain_arrays import FALLBACK, GAP
 
 CHART_DAYS = 21
-_DAILY_RAIN = "cr1"
+CHART_HOURS = 72
 _MOST_PANELS = 3
 
 
@@ -45,12 +50,13 @@ class Panel(NamedTuple):
 
 
 class Chart(NamedTuple):
-    """A site's panels, one above another, over the same days."""
+    """A site's panels, one above another, over the same days or, if `hourly`, hours."""
 
-    dates: list[date]  # the last is today
-    panels: list[Panel]  # the first is the daily rain
+    dates: list[date]  # the last is today; or the local time at which each hour starts
+    panels: list[Panel]  # the first is the rain
     gaps: np.ndarray  # whether each day lacks some rain
     fallbacks: np.ndarray  # whether some of each day's rain came from a fallback
+    hourly: bool = False
 
     @property
     def all_dates(self) -> list[date]:
@@ -70,16 +76,64 @@ class Chart(NamedTuple):
 def chart_of(
     site_levels: SiteLevels, day_count: int = CHART_DAYS, most_panels: int = _MOST_PANELS
 ) -> Chart:
-    """Chart a site's last days: its rain, then each indicator that its rules compare."""
+    """Chart a site's last days: its rain, then each indicator that its rules compare.
+
+    Where the site rolls, an indicator shows its highest value of each day.
+    """
     pack, series = site_levels.pack, site_levels.series
     days = series.days[-day_count:]
     values = {name: site_levels.daily(name)[-day_count:] for name in pack.names}
-    panels = {_DAILY_RAIN: Panel(_DAILY_RAIN, "daily rain", "mm", series.rain_mm[-day_count:], {})}
+    # A rolling `cr1` is not the day's rain, so its thresholds do not belong over those bars.
+    name = "daily_rain" if series.rolls else "cr1"
+    rain = Panel(name, "daily rain", "mm", series.rain_mm[-day_count:], {})
+    stop_day = series.first_day + len(series.days)
+    return Chart(
+        [date_of(day) for day in range(stop_day - len(days), stop_day)],
+        _panels(pack, rain, values)[:most_panels],
+        (days["flags"] & GAP) > 0,
+        (days["flags"] & FALLBACK) > 0,
+    )
+
+
+def hourly_chart_of(site_levels: SiteLevels, most_panels: int = _MOST_PANELS) -> Chart:
+    """Chart the last hours of a site that rolls: the rain of each, and its highest values."""
+    pack, series, record = site_levels.pack, site_levels.series, site_levels.record
+    now_s, steps_an_hour = int(series.moments["at_s"][-1]), HOUR_S // series.step_s
+    this_hour = int(series.times.position_at(now_s - 1)) // steps_an_hour
+    hours = np.arange(max(this_hour + 1 - CHART_HOURS, 0), this_hour + 1)
+    positions = hours[:, None] * steps_an_hour + np.arange(steps_an_hour)  # a row for each hour
+    is_ahead, held = positions >= len(series.steps), np.minimum(positions, len(series.steps) - 1)
+    covered = series.steps["covered"][held] & ~is_ahead
+
+    def highest(name: str) -> Values:
+        return np.fmax.reduce(np.where(covered, site_levels.by_step(name)[held], np.nan), axis=1)
+
+    rain_mm = np.sum(series.steps["rain_um"][held] * covered, axis=1) / UM_PER_MM
+    rain_mm[~covered.any(axis=1)] = np.nan
+    rain = Panel("hourly_rain", "hourly rain", "mm", rain_mm, {})
+    starts_s, first = series.times.start_s(positions[:, 0]), record.sources[0]
+    flags = series.days["flags"][series.times.day_of(positions[:, 0])]
+    from_first = overlapping(
+        make_readings(starts_s, HOUR_S, 0), first.readings[first.known_s <= now_s]
+    )
+    is_due = ~is_ahead | bool(series.moments["overdue"][-1])
+    return Chart(
+        [local(start_s, record.calendar.timezone) for start_s in starts_s.tolist()],
+        _panels(pack, rain, {name: highest(name) for name in pack.names})[:most_panels],
+        (is_due & ~covered).any(axis=1),
+        ((flags & FALLBACK) > 0) & ~from_first & covered.any(axis=1),
+        hourly=True,
+    )
+
+
+def _panels(pack: Pack, rain: Panel, values: Mapping[str, Values]) -> list[Panel]:
+    """Follow the panel of rain with one for each indicator that the rules compare."""
+    panels = {rain.name: rain}
     for level, condition in pack.levels.items():
         for comparison in condition.comparisons():
             name = comparison.left.text
             left, right = (
-                np.broadcast_to(side.value(values), len(days))
+                np.broadcast_to(side.value(values), len(rain.values))
                 for side in (comparison.left, comparison.right)
             )
             panel = panels.setdefault(
@@ -87,13 +141,7 @@ def chart_of(
             )
             if not any(np.array_equal(right, line.values) for line in panel.thresholds.values()):
                 panel.thresholds.setdefault(level, Threshold(right, condition.rests_on(comparison)))
-    stop_day = series.first_day + len(series.days)
-    return Chart(
-        [date_of(day) for day in range(stop_day - len(days), stop_day)],
-        list(panels.values())[:most_panels],
-        (days["flags"] & GAP) > 0,
-        (days["flags"] & FALLBACK) > 0,
-    )
+    return list(panels.values())
 
 
 def only_measured(chart: Chart) -> Chart:

@@ -40,8 +40,9 @@ def draw_panel(chart: Chart, panel: Panel, words: Any) -> Markup:
 
     frame = PanelFrame(0, 0, 100, 100, _BAR_MARGIN * 100 / len(chart.all_dates))
     layout = lay_out(chart, panel, frame, choose_axis)
-    today = chart.dates[-1]
-    labels = [("Today" if day == today else words.short_date(day), x) for day, x in layout.dates]
+    today = None if chart.hourly else chart.dates[-1]
+    label = words.hour if chart.hourly else words.short_date
+    labels = [("Today" if day == today else label(day), x) for day, x in layout.dates]
     return _macros().panel(layout, labels, panel is chart.panels[0], words.axis(panel), words)
 
 

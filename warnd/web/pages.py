@@ -8,11 +8,13 @@ import structlog
 from flask import Blueprint, abort, render_template, request
 from flask.typing import ResponseReturnValue
 
+from warnd.alerts.report import PlaceReport
 from warnd.core.errors import InputError
 from warnd.core.units import DAY_S
 from warnd.service.actions.inquiry import inquire
 from warnd.service.actions.parsing import parse_instant
 from warnd.service.sites.records import SiteRecords
+from warnd.service.sites.storm_history import comparer_at
 from warnd.service.sites.watchlist import WatchedSite
 from warnd.store import feeds, journal, outbox, ranking
 from warnd.store.inquiry import deliveries_of
@@ -21,7 +23,7 @@ from warnd.web.context import console, is_insider, report_on, request_store
 from warnd.web.history import KINDS, history
 from warnd.web.listing import list_sites, page_number, sites_in
 from warnd.web.signs import is_stalled, site_states
-from warnd.web.site_chart import chart_site
+from warnd.web.site_chart import SiteCharts, chart_site
 from warnd.web.site_map import draw_surroundings
 
 routes = Blueprint("pages", __name__)
@@ -53,22 +55,22 @@ def place(place_id: str) -> str:
     facts: dict[str, Any] = {"place": report_on(place_id)}
     facts["history"] = history(KINDS if is_insider() else ["levels"], place_id, _HISTORY_ROWS)
     if site := console.watchlist.sites.get(place_id):
-        return render_template("site.html", **facts, **_site_facts(site))
+        return render_template("site.html", **facts | _site_facts(site, facts["place"]))
     return render_template("zone.html", listing=list_sites(place_id), **facts)
 
 
-def _site_facts(site: WatchedSite) -> dict[str, Any]:
+def _site_facts(site: WatchedSite, place: PlaceReport) -> dict[str, Any]:
     records, index = SiteRecords(request_store(), console.watchlist, console.cache), console.index
     try:
-        chart, forecast_source = chart_site(records, site, console.clock())
+        charts = chart_site(records, site, console.clock())
     except Exception:
         # A site that cannot be scored still needs its page, where an officer sets its level.
         structlog.get_logger().exception("a chart could not be worked out", site=site.id)
-        chart, forecast_source = None, None
+        charts = SiteCharts()
     return {
         "site": site,
-        "chart": chart,
-        "forecast_source": forecast_source,
+        "place": comparer_at(records, place.at_s)(place),
+        **charts._asdict(),
         "susceptibility": records.susceptibility(site),
         "reach": records.reach_remarks(site),
         "map": draw_surroundings(index, site_states(), site.id),

@@ -1,8 +1,10 @@
-"""What the console charts of a site: four weeks of rain and indicators, its forecast and soil."""
+"""What the console charts of a site: its last hours and weeks, its forecast and its soil."""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from warnd.charts.site import Chart, Panel, chart_of, only_measured, with_forecast
+from warnd.charts.site import Chart, Panel, chart_of, hourly_chart_of, only_measured, with_forecast
 from warnd.core.times import day_number
 from warnd.core.units import DAY_S
 from warnd.engine.evaluate import evaluate
@@ -16,18 +18,28 @@ _MOST_PANELS = 8
 _SOIL = {"soil_root": "root-zone soil moisture", "soil_surface": "surface soil moisture"}
 
 
-def chart_site(records: SiteRecords, site: WatchedSite, now_s: int) -> tuple[Chart, str | None]:
-    """Give a site's chart, and the name of the forecast's source if there is a fresh one."""
+class SiteCharts(NamedTuple):
+    """What a site's page draws."""
+
+    chart: Chart | None = None  # by day
+    hourly_chart: Chart | None = None  # if the site rolls
+    forecast_source: str | None = None  # if there is a fresh forecast
+
+
+def chart_site(records: SiteRecords, site: WatchedSite, now_s: int) -> SiteCharts:
+    """Chart a site by day, with any forecast, and by hour if it has sub-daily rain."""
     [site_levels] = evaluate_sites(records, [site], now_s, spare_days=PAST_DAYS)
     chart = only_measured(chart_of(site_levels, PAST_DAYS, _MOST_PANELS))
     chart = _with_soil(chart, records, site, now_s)
+    hourly = hourly_chart_of(site_levels) if site_levels.series.rolls else None
     forecast = records.forecast(site, site.calendar.day_at(now_s) - 1)
     first_day = site_levels.series.first_day
     case = forecast and forecast_to_evaluate(site_levels.record, forecast, first_day, now_s)
     if not (forecast and case):
-        return chart, None
+        return SiteCharts(chart, hourly)
     [ahead] = evaluate(site.pack, [case])
-    return with_forecast(chart, chart_of(ahead, HORIZON_DAYS + 1, _MOST_PANELS)), forecast.name
+    chart = with_forecast(chart, chart_of(ahead, HORIZON_DAYS + 1, _MOST_PANELS))
+    return SiteCharts(chart, hourly, forecast.name)
 
 
 def _with_soil(chart: Chart, records: SiteRecords, site: WatchedSite, now_s: int) -> Chart:

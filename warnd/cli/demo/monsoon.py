@@ -9,8 +9,9 @@ from warnd.core.units import DAY_S, HOUR_S
 
 START_S = int(datetime(2025, 11, 1, tzinfo=UTC).timestamp())  # when the service is switched on
 HISTORY_DAYS, LIVE_DAYS = 45, 30
-STORM_PEAK_S = START_S + 9 * DAY_S + 12 * HOUR_S
-OUTAGE_S = (STORM_PEAK_S + 4 * HOUR_S, STORM_PEAK_S + 2 * DAY_S)
+_STORM_DAY, _MIDNIGHT_HOUR = 9, 16  # midnight in Malaysia is 16:00 in UTC
+STORM_PEAK_S = START_S + _STORM_DAY * DAY_S + (_MIDNIGHT_HOUR + 2) * HOUR_S
+OUTAGE_S = (STORM_PEAK_S + 2 * HOUR_S, STORM_PEAK_S + 2 * DAY_S)
 SATELLITE_BIAS = 0.8
 
 _FIRST_S = START_S - HISTORY_DAYS * DAY_S
@@ -23,8 +24,11 @@ def _hourly_mm() -> NDArray[np.float64]:
     daily_mm[HISTORY_DAYS - 8 :] *= 0.4
     for day, mm in _STORM_MM.items():
         daily_mm[HISTORY_DAYS + day] = mm
-    # Showers build in the local afternoon, which is the morning in UTC.
-    shares = np.exp(-(((np.arange(24) - 9) / 3) ** 2)) * random.gamma(2, 1, (days, 24))
+    # Showers build in the local afternoon, which is the morning in UTC. The great storm is cut in
+    # two by midnight, so that calendar days would hide it.
+    peak_hours = np.where(np.arange(days) == HISTORY_DAYS + _STORM_DAY, _MIDNIGHT_HOUR - 0.5, 9)
+    shares = np.exp(-(((np.arange(24) - peak_hours[:, None]) / 3) ** 2))
+    shares *= random.gamma(2, 1, (days, 24))
     return (daily_mm[:, None] * shares / shares.sum(axis=1, keepdims=True)).ravel()
 
 

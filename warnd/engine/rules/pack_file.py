@@ -3,7 +3,14 @@
 from datetime import date
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, StringConstraints, field_validator, model_validator
+from pydantic import (
+    Field,
+    NonNegativeInt,
+    PositiveInt,
+    StringConstraints,
+    field_validator,
+    model_validator,
+)
 
 from warnd.config.fields import RelativePath, Section
 
@@ -36,6 +43,16 @@ class Fitted(Section):
     until: date = date.max
     lat: float | None = Field(None, ge=-90, le=90)
     lon: float | None = Field(None, ge=-180, le=180)
+
+
+class PastStorms(Section):
+    """How many past storms of each strength brought landslides, for alerts to quote."""
+
+    score: str  # the indicator by which a storm's strength is measured
+    since: date
+    until: date
+    # A row has a value, the storms that reached it, and how many of those brought landslides.
+    counts: list[tuple[float, PositiveInt, NonNegativeInt]] = Field(min_length=1, max_length=1_000)
 
 
 class Scenario(Section):
@@ -74,6 +91,7 @@ class PackFile(Section):
     hold_days: int = Field(1, ge=1, le=60)
     hold_hours: int | None = Field(None, ge=0, le=24 * 60)
     fitted: Fitted | None = None
+    past_storms: PastStorms | None = None
     models: dict[OwnName, RelativePath] = Field({}, max_length=20)
     indicators: dict[OwnName, str] = Field({}, max_length=100)
     levels: LevelConditions

@@ -49,6 +49,9 @@ def _toml(value: Any) -> str:
             return value.isoformat()
         case Mapping():
             return "{ " + ", ".join(_pairs(value)) + " }"
+        case [list(), *_]:
+            rows = " ".join(_toml(row).replace(" ", "") + "," for row in value)
+            return "[\n" + textwrap.indent(textwrap.fill(rows, _WIDTH), "  ") + "\n]"
         case list() | tuple():
             return "[" + ", ".join(map(_toml, value)) + "]"
     return str(value)

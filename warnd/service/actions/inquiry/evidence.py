@@ -19,6 +19,7 @@ from warnd.service.actions.inquiry.in_force import InForce
 from warnd.service.actions.preview import day_rain
 from warnd.service.sites.assessment import evaluate_sites
 from warnd.service.sites.records import SiteRecords
+from warnd.service.sites.storm_history import comparer_at
 from warnd.service.sites.watchlist import RainSource, WatchedSite, Watchlist
 from warnd.store.database import Store
 from warnd.store.readings import origins
@@ -95,7 +96,7 @@ def gather_evidence(
     timezone = watchlist.settings.timezone
     values = site_report(evaluation_of(then, site.id, site.name, site.point, timezone))
     return Evidence(
-        values if pack else None,
+        comparer_at(as_arrived, at_s)(values) if pack else None,
         days,
         [reading for reading in readings if reading.arrived_s <= at_s],
         [reading for reading in readings if reading.arrived_s > at_s],
