@@ -8,9 +8,11 @@ from matplotlib.colors import ListedColormap
 
 from warnd.analysis.reports import Headline, Report
 from warnd.analysis.reports.figures import chart, literal
-from warnd.charts.colours import HEAT, INK, LINE, MUTED, SERIES
+from warnd.charts.colours import HEAT, INK, MUTED, SERIES
 from warnd.core.verdicts import StudyVerdict
 from warnd.engine.indicators.susceptibility import CLASS_NAMES
+from warnd.maps.terrain.classes import class_breaks, classify
+from warnd.maps.terrain.styles import CLASSES
 from warnd.research.transfer.area import RELATED_FROM
 from warnd.research.transfer.strategies import SINGLE_BENCHMARK, SINGLE_DA
 from warnd.research.transfer.study import StrategyComparison, TransferStudy
@@ -19,10 +21,8 @@ DEPARTURES = (
     "The recommended model blends four learners, unless one is clearly better on the sources, and "
     "weighs all the related sources. The paper's choice is the GAM of the most similar source.",
     "A landslide smaller than a cell is given one cell. The paper leaves it out.",
+    "Classes are natural breaks, as in warnd's rasters and alerts. The paper's are percentiles.",
 )
-# The paper's classes: the top 5%, 10%, 25% and 50% of a strategy's own scores.
-CLASS_PERCENTILES = (50, 75, 90, 95)
-CLASS_COLOURS = (LINE, *HEAT[1:])
 MOST_MAPS = 12
 
 Results = dict[str, Any]
@@ -151,24 +151,20 @@ def _maps(report: Report, main: StrategyComparison, coordinates: np.ndarray) -> 
     single = (SINGLE_BENCHMARK, SINGLE_DA)
     shown = sorted(main.strategies, key=lambda strategy: strategy.name in single)[:MOST_MAPS]
     features, rows = main.target.ground.matrix(main.design.features), math.ceil(len(shown) / 4)
-    caption = (
-        "The target's points, in classes at the top 50%, 25%, 10% and 5% of each one's scores."
-    )
+    caption = "The target's points, in the classes that each strategy's map would have."
     with chart(report, caption, 4, rows, 0.6 + 2.4 * rows, raster=True, squeeze=False) as axes:
         for panel in axes.flat:
             panel.set_axis_off()
         for panel, strategy in zip(axes.flat, shown, strict=False):
             scores = strategy.scorer.apply(features)[:, 0]
-            classes = np.digitize(scores, np.percentile(scores, CLASS_PERCENTILES))
+            classes = classify(scores, class_breaks(scores))
             size = min(20_000 / len(scores), 12)
-            dots = panel.scatter(
-                *coordinates.T, size, classes, cmap=ListedColormap(CLASS_COLOURS), lw=0
-            )
-            dots.set_clim(-0.5, 4.5)
+            dots = panel.scatter(*coordinates.T, size, classes, cmap=ListedColormap(HEAT), lw=0)
+            dots.set_clim(0.5, 5.5)
             panel.set_title(literal(strategy.label).replace(": ", ":\n"), fontsize=8)
             panel.set_aspect("equal", adjustable="datalim")
         bar = dots.figure.colorbar(dots, ax=axes, location="bottom", shrink=0.6, aspect=40)
-        bar.set_ticks(range(len(CLASS_NAMES)), labels=CLASS_NAMES)
+        bar.set_ticks(CLASSES.values, labels=CLASS_NAMES)
 
 
 def _landmarks(report: Report, results: Results) -> None:
