@@ -14,6 +14,7 @@ def site_report(evaluation: Evaluation, status: PlaceStatus | None = None) -> Pl
     """Present a site. Without a `status`, the rules' own level is in force."""
     status = status or PlaceStatus(evaluation.level, evaluation.data)
     fields = evaluation._asdict() | _status_fields(status)
+    fields["threshold_ratio"] = evaluation.severity
     fields["advice"] = getattr(evaluation.advice, str(status.level), "")
     if order := status.orders.override:
         fields["override"] = Mark(order.who, order.why, order.at_s, order.until_s, fields["level"])

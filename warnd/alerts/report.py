@@ -170,7 +170,8 @@ class PlaceReport(BaseModel, frozen=True):
     met_until_s: int | None = None  # as `until_s`, for when the condition was last met
     reasons: list[Reason] = []
     storm: Storm | None = None
-    severity: float = 0.0  # how far past its thresholds, or how near them, for ranking
+    threshold_ratio: float = 0.0  # how far past its thresholds, or how near them
+    severity: float = 0.0  # that, weighted by susceptibility and, under alert, by consequence
     next_level: str | None = None
     mm_to_next: float | None = None
     outlook: OutlookReport | None = None
@@ -191,6 +192,12 @@ class PlaceReport(BaseModel, frozen=True):
     doubtful: list[Dates] = []
     multi_day: list[Dates] = []
     passed_over: list[Dates] = []
+
+    susceptibility: str | None = None  # a site's class, in words
+    rank: int | None = None  # among all the sites under alert, from 1
+    consequence: dict[str, float | None] = {}  # by which it was ranked; None is not known
+    exposed: dict[str, float] = {}  # the road_km, buildings and people under alert
+    exposed_in_all: dict[str, float] = {}  # at all of a zone's sites
 
     # Of a zone: its sites, and those at its level or above, worst first.
     sites: list[str] = []

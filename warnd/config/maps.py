@@ -1,4 +1,4 @@
-"""Settings of a place's maps: its susceptibility, and the reach of its debris."""
+"""Settings of a place's maps: its susceptibility, the reach of its debris, and what is at stake."""
 
 from typing import Annotated, Literal, Self
 
@@ -39,9 +39,22 @@ class SusceptibilitySettings(Section):
     map: RelativePath | None = None  # an index from 0 to 1, or whole classes from 1 to 5
     # A road's own cells are flat: what threatens it is the slope beside it.
     buffer_m: Annotated[float, Field(ge=0, le=5_000)] = 50
+    dem: RelativePath | None = None  # with it, steep ground above a place counts too
+    elevation_unit: Literal["m", "ft"] | None = None
     # The 95th percentile of the local antecedent rain index, which the lhasa pack calls wet.
     ari95_mm: Annotated[float, Field(gt=0, le=1_000)] | None = None
 
     def overridden_by(self, own: Self | None) -> Self:
         """Give these settings with the keys that a place sets for itself."""
         return self.model_copy(update=own.model_dump(exclude_unset=True)) if own else self
+
+
+class ConsequenceSettings(Section):
+    """What a landslide at a site would harm, by which the sites under alert are ranked."""
+
+    column: str | None = None  # of the sites, such as traffic
+    buildings: RelativePath | None = None  # a layer
+    people: RelativePath | None = None  # a raster of the people in each cell, or a layer
+    people_column: str = "people"  # of such a layer
+    roads: RelativePath | None = None  # a layer; without it, the sites that are lines
+    within_m: Annotated[float, Field(gt=0, le=2_000)] = 100

@@ -20,7 +20,7 @@ from warnd.config.feeds import (
 from warnd.config.fields import RelativePath, Section, ZoneName, suggest
 from warnd.config.grids import GridSettings
 from warnd.config.layers import SiteColumns, ZoneColumns, ZoneDefaults
-from warnd.config.maps import SusceptibilitySettings
+from warnd.config.maps import ConsequenceSettings, SusceptibilitySettings
 from warnd.config.places import GaugeSettings, Id, Site, SiteDefaults, Zone
 from warnd.config.web import Web
 
@@ -67,6 +67,7 @@ class Settings(Section):
     feeds: Feeds = Field(default_factory=Feeds)
 
     susceptibility: SusceptibilitySettings = Field(default_factory=SusceptibilitySettings)
+    consequence: ConsequenceSettings = Field(default_factory=ConsequenceSettings)
     site_defaults: SiteDefaults = Field(default_factory=SiteDefaults, exclude=True)
     site_columns: SiteColumns = Field(default_factory=SiteColumns)
     zone_defaults: ZoneDefaults = Field(default_factory=ZoneDefaults)

@@ -60,7 +60,7 @@ class Scorer:
         """
         self._faults.clear()
         watchlist, settings, audience = self.watchlist, self.watchlist.settings, self.audience
-        links = Links(settings)
+        links, survey = Links(settings), watchlist.survey.so_far()
         with store.transaction(writing=False):
             # 1. Load what the last cycle left, and the officers' orders.
             last_arrival, last = readings.last_arrival(store), decisions.last_uptime(store)
@@ -72,11 +72,12 @@ class Scorer:
 
             # 2. Evaluate every site, and let the policy decide who is told what.
             records = SiteRecords(store, watchlist, self.cache)
+            records.survey = survey
             evaluations = evaluate_for_cycle(records, now_s, before, previous, orders)
             state, events = apply_policy(previous, evaluations, orders, now_s, settings, audience)
 
             # 3. Put the events into words.
-            reports = report_places(settings, evaluations, state.places)
+            reports = report_places(survey, evaluations, state.places)
             decided = list(self._decisions(previous, state, events, reports, now_s))
             problems = source_problems(records, reports, now_s, catching_up)
             chart_of = _unfailing(charts_at(records, now_s, before))

@@ -39,7 +39,7 @@ class Status:
         """List the report of each site, or of each zone, as JSON, worst first."""
         states = [state for state in self.states.values() if state.is_zone == zones]
         if self.scored_s is not None:
-            return [state.report for state in sorted(states, key=lambda s: (-s.level, -s.data))]
+            return [state.report for state in sorted(states, key=_worst_first)]
         unscored = {"level": str(Level.UNKNOWN), "data": str(DataState.BLIND), "indicators": {}}
         return [
             json.dumps({"id": place_id, "name": place.name or place_id, **unscored})
@@ -82,7 +82,11 @@ class Status:
             if old:
                 states = f"was {place['level']:9}{'stale':10}"
             yield f"{place['name']:{width}}  {states}{_now(place)}".rstrip()
-            lines = [*_why_held(place), *_orders(place, self.settings.timezone)]
+            lines = [
+                *_where_first(place),
+                *_why_held(place),
+                *_orders(place, self.settings.timezone),
+            ]
             yield from (f"    {line}" for line in lines)
         for sentence in self.pending:
             yield f"\nNot yet in effect: {sentence}"
@@ -119,6 +123,24 @@ def _stored(settings: Settings, now_s: int) -> Status:
             outbox.undelivered(store, now_s - _REFUSALS_SHOWN_S),
             [action.detail["sentence"] for action in since[::-1] if action.kind != "landslide"],
         )
+
+
+def _worst_first(state: PlaceState) -> tuple[int, int, int]:
+    rank = json.loads(state.report).get("rank") if state.level >= Level.WATCH else None
+    return -state.level, rank or 0, -state.data
+
+
+def _where_first(place: dict) -> Iterator[str]:
+    """A site's rank and the reasons for it, or how much of a zone is under alert."""
+    if rank := place.get("rank"):
+        reasons = [f"{place['threshold_ratio']:.1f} times the threshold"]
+        reasons += [f"{place['susceptibility']} susceptibility"] * bool(place["susceptibility"])
+        for name, value in place["consequence"].items():
+            reasons.append(f"{name} {'not known' if value is None else f'{value:,.9g}'}")
+        yield f"rank {rank}: {', '.join(reasons)}"
+    elif totals := place.get("exposed_in_all"):
+        sums = (f"{place['exposed'].get(k, 0):,.9g} of {n:,.9g} {k}" for k, n in totals.items())
+        yield f"under alert: {', '.join(sums).replace('road_km', 'km of road')}"
 
 
 def _why_held(place: dict) -> Iterator[str]:

@@ -8,9 +8,15 @@ from warnd.store.schema import WORST_FIRST
 
 
 def worst_first(store: Store, zones: bool = False) -> Iterator[tuple[str, Level]]:
-    """Yield the id and level of each site, or of each zone, worst first."""
-    sql = f"SELECT id, level FROM places WHERE is_zone = ? ORDER BY {WORST_FIRST}"
-    return ((place, Level(level)) for place, level in store.execute(sql, zones))
+    """Yield the id and level of each site, or of each zone, worst first.
+
+    Those under alert come as they were ranked, whatever their data or outlook.
+    """
+    sql = "SELECT id, level FROM places WHERE is_zone = ? AND max(level, 0) = ? ORDER BY "
+    ranked = "json_extract(report, '$.rank'), json_extract(report, '$.severity') DESC, id"
+    for level, order in (Level.WARNING, ranked), (Level.WATCH, ranked), (Level.NORMAL, WORST_FIRST):
+        for place, own in store.execute(sql + order, zones, int(level)):
+            yield place, Level(own)
 
 
 def last_decision(store: Store) -> int:

@@ -81,8 +81,10 @@ def _feature(report: dict[str, Any], stalled: bool) -> dict[str, Any]:
     """Turn a site's report into a feature. Its properties are flat, to make a GIS's columns."""
     outlook, place = report.get("outlook") or {}, console.index.point_of(report["id"])
     keys = ("id", "name", "level", "data", "mm_to_next", "next_level", "rules")
-    properties = report["indicators"] | {key: report.get(key) for key in keys}
+    properties = report.get("consequence", {}) | report.get("exposed", {}) | report["indicators"]
+    properties |= {key: report.get(key) for key in (*keys, "rank", "threshold_ratio")}
     properties |= {
+        "susceptibility_name": report.get("susceptibility"),
         "outlook": outlook.get("level"),
         "outlook_date": outlook.get("date"),
         "since": report.get("since_s") and times.iso(report["since_s"]),

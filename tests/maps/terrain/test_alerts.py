@@ -23,6 +23,7 @@ def places(rules, zone=""):
 @pytest.fixture
 def mapped(station):
     index = np.full((20, 200), 0.1)
+    index[:, 52:58], index[:, 102:108] = 0.85, 0.45
     index[10, [55, 105, 195]] = 0.9, 0.5, 0.95
     write_tif(station.folder / "map.tif", index)
     for name, west in (("flat", 0), ("cliff", 500), ("bank", 1_000)):

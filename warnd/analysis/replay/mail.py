@@ -71,7 +71,7 @@ def _reports_at(backtest: Backtest, ids: list[str], at_s: int) -> dict[str, Plac
     statuses = {site.id: PlaceStatus(site.level, site.data) for site in evaluations}
     statuses |= {zone_id: zone_status(zone, statuses) for zone_id, zone in zones.items()}
     dated = {p: status._replace(since_s=steps[p].since_s(at_s)) for p, status in statuses.items()}
-    return report_places(settings, evaluations, dated)
+    return report_places(backtest.records.survey, evaluations, dated)
 
 
 def _changes_told(backtest: Backtest, mail: Mail, at_s: int) -> dict[str, list[Worsening]]:

@@ -11,6 +11,7 @@ from warnd.core.verdicts import NO_VERDICT, StudyVerdict
 CLASS_NAMES = ("very low", "low", "moderate", "high", "very high")
 HIGH = 4
 SPOTS = 3
+WORST_SHARE = 0.25  # of a place's ground, by which it is rated
 
 
 @dataclass(frozen=True)
@@ -23,40 +24,36 @@ class SusceptibilityPeak:
     lon: float
 
     def __str__(self) -> str:
-        return f"{self.place} ({self.rating})"
-
-    @property
-    def place(self) -> str:
-        """Its latitude and longitude, as text."""
-        return f"{self.lat:.5f}, {self.lon:.5f}"
-
-    @property
-    def rating(self) -> str:
-        """Its class and index, as in "very high, 0.91"."""
-        return f"{CLASS_NAMES[self.class_number - 1]}, {self.index:.2f}"
+        rating = f"{CLASS_NAMES[self.class_number - 1]}, {self.index:.2f}"
+        return f"{self.lat:.5f}, {self.lon:.5f} ({rating})"
 
 
 @dataclass(frozen=True)
 class Susceptibility:
-    """How prone a place is to slide: as prone as its worst cell on the operator's map.
+    """How prone a place is to slide, by the ground on, around and above it on the operator's map.
 
-    `susceptibility` is the map's index, from 0 to 1, and `susceptibility_class` runs from 1 to 5;
-    neither has a unit. `ari95` is the 95th percentile of `ari` in mm, as the settings give it.
+    Its `index` is the map's index that the worst quarter of that ground reaches, and its class is
+    the map's class of that index. So "high" says that a quarter or more of it is high or very high
+    on the map. Nearly every road has one very high cell, so the worst cell tells few places apart.
+
+    `ari95` is the 95th percentile of `ari` in mm, as the settings give it.
     """
 
+    index: float  # from 0 to 1
+    class_number: int  # from 1 to 5
     spots: tuple[SusceptibilityPeak, ...]  # the worst first, and well apart
     high_share: float  # of its mapped cells, in the two highest classes
     mapped_share: float  # of its cells
     ari95_mm: float | None = None
     verdict: StudyVerdict = NO_VERDICT  # on the model behind the map
 
-    names = ("susceptibility", "susceptibility_class", "ari95")
+    names = ("site_index", "site_class", "susceptibility", "susceptibility_class", "ari95")
     changes_s = np.empty(0, np.int64)
 
     @property
-    def rank(self) -> tuple[int, float, float]:
-        """Sort by this, in reverse, to put the most susceptible place first."""
-        return self.spots[0].class_number, self.spots[0].index, self.high_share
+    def class_name(self) -> str | None:
+        """Its class in words; None on a rejected map, which tells nothing."""
+        return None if self.verdict.rejected else CLASS_NAMES[self.class_number - 1]
 
     @property
     def partly_mapped(self) -> bool:
@@ -65,10 +62,11 @@ class Susceptibility:
 
     @property
     def line(self) -> str:
-        """Its rating in words, as in "very high, 0.91; 34% of it is high or very high"."""
-        parts = [self.spots[0].rating]
+        """Its rating in words, as in "high; 34% of its ground is high or very high"."""
+        parts = [CLASS_NAMES[self.class_number - 1]]
         if 0 < self.high_share < 1:
-            parts.append(f"{max(self.high_share, 0.01):.0%} of it is high or very high")
+            share = min(max(self.high_share, 0.01), 0.99)
+            parts.append(f"{share:.0%} of its ground is high or very high")
         if self.partly_mapped:
             parts.append(f"only {self.mapped_share:.0%} of it is on the map")
         return "; ".join(parts)
@@ -78,15 +76,19 @@ class Susceptibility:
         """What an alert says of it. A rejected map's worst spot would only mislead a patrol."""
         if self.verdict.rejected:
             return f"Susceptibility is not known. {verdict_on_map(self.verdict)}"
-        remark = f"Susceptibility: {self.line}. The worst spot is at {self.spots[0].place}."
+        remark = f"Susceptibility: {self.line}. The worst spot is at {self.spots[0]}."
         return remark if self.verdict == NO_VERDICT else f"{remark} {verdict_on_map(self.verdict)}"
 
     def values(
         self, name: str, day_end_s: NDArray[np.int64], known_s: NDArray[np.int64]
     ) -> NDArray[np.float64]:
-        """Give an indicator, which is the same on every day."""
-        worst = self.spots[0]
-        values = (worst.index, worst.class_number, self.ari95_mm or np.nan)
+        """Give an indicator, which is the same on every day.
+
+        `susceptibility` and its class stay those of the worst cell: a pack that was written for
+        them would otherwise warn less.
+        """
+        worst, ari95_mm = self.spots[0], self.ari95_mm or np.nan
+        values = (self.index, self.class_number, worst.index, worst.class_number, ari95_mm)
         return np.full(
             np.broadcast(day_end_s, known_s).shape, values[self.names.index(name)], float
         )
@@ -104,5 +106,5 @@ def verdict_on_map(verdict: StudyVerdict) -> str:
 def worst_spots(places: Iterable[Susceptibility]) -> list[SusceptibilityPeak]:
     """Give the worst spot of each of the worst sites, for a zone with no outline of its own."""
     usable = (place for place in places if not place.verdict.rejected)
-    ranked = sorted(usable, key=lambda place: place.rank, reverse=True)
+    ranked = sorted(usable, key=lambda place: (place.index, place.spots[0].index), reverse=True)
     return list(dict.fromkeys(place.spots[0] for place in ranked))[:SPOTS]

@@ -7,8 +7,8 @@ Terrain: `attributes` names what `surface`, `flow`, `windows` and `proximity` me
 Making a map: start at `mapping.make_map`. A model's `factors` are measured on the DEM and other
 `layers` by a `stack`, and its scores are cut into `classes`. `exporting` writes the factors.
 
-Using a map: `susceptibility_map` reads one, `places` and `sampling` rate a site on it, and `hazard`
-crosses it with `gridded_rain`.
+Using a map: `susceptibility_map` reads one, `sampling` rates a site on it, and `hazard` crosses it
+with `gridded_rain`. `exposure` counts the road, buildings and people near a site.
 """
 
 GIS_PACKAGES = ("rasterio", "shapely", "pyogrio", "pyflwdir")  # of the extra "research"

@@ -1,6 +1,6 @@
 """Points, lines and polygons from GeoJSON, GeoPackage, shapefile or a table."""
 
-import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -41,34 +41,21 @@ def read_vectors(path: Path, crs: CRS) -> Vectors:
     present = ~shapely.is_missing(shapes) & ~shapely.is_empty(shapes)
     if not present.any():
         raise InputError(path, "it has no points, lines or polygons", "Check the export.")
-    shapes = _reproject(shapes[present], source, crs, path)
+    shapes = reprojected(shapes[present], source, crs, path)
     return Vectors(path, shapes, {name: values[present] for name, values in fields.items()})
 
 
 def _read_features(path: Path) -> tuple[NDArray, dict[str, NDArray], CRS]:
-    import pyogrio
-    from pyogrio.errors import DataLayerError, DataSourceError
+    from warnd.ingest.layers.reader import read_with_gdal
 
-    try:
-        layers = [name for name, kind in pyogrio.list_layers(path) if kind]
-        if len(layers) != 1:
-            listed = f": {', '.join(layers)}" if layers else ""
-            raise InputError(
-                path, f"it has {len(layers)} layers{listed}", "Export the one you mean on its own."
-            )
-        with warnings.catch_warnings(action="ignore"):
-            about, _, shapes, columns = pyogrio.raw.read(path, layer=layers[0], force_2d=True)
-    except (DataSourceError, DataLayerError) as error:
-        cause = f"not a readable vector layer: {str(error).partition(';')[0]}"
-        raise InputError(path, cause, "Export it as GeoJSON or GeoPackage.") from None
-    if not about["crs"]:
+    shapes, fields, crs = read_with_gdal(path)
+    if not crs:
         raise InputError(
             path,
             "it has no coordinate system",
             "Assign the right one in a GIS; a shapefile needs its .prj file beside it.",
         )
-    fields = dict(zip(about["fields"], columns, strict=True))
-    return shapely.from_wkb(shapes, on_invalid="fix"), fields, CRS.from_user_input(about["crs"])
+    return shapes, fields, CRS.from_user_input(crs)
 
 
 def _read_rows(path: Path, crs: CRS) -> tuple[NDArray, dict[str, NDArray], CRS]:
@@ -98,7 +85,9 @@ def _degrees_or(crs: CRS, shapes: NDArray) -> CRS:
     return WGS84 if crs.is_projected and _could_be_degrees(shapes) else crs
 
 
-def _reproject(shapes: NDArray, source: CRS, target: CRS, path: Path) -> NDArray:
+def reprojected(shapes: NDArray, source: CRS, target: CRS, path: Path | str) -> NDArray:
+    """Convert shapes to another coordinate system, and mend any that are not valid."""
+
     def move(points: Floats) -> Floats:
         moved = np.column_stack(reproject_points(source, target, *points.T))
         if not np.isfinite(moved).all():
@@ -119,6 +108,25 @@ def _reproject(shapes: NDArray, source: CRS, target: CRS, path: Path) -> NDArray
         longest = _LONGEST_EDGE_DEG if source.is_geographic else _LONGEST_EDGE_UNITS
         shapes = shapely.segmentize(shapes, longest)
     return shapely.make_valid(shapely.transform(shapes, move))
+
+
+def read_outlines(outlines: Sequence[Path | str], crs: CRS) -> NDArray[np.object_]:
+    """Give one shape in `crs` for each outline, which is a file or the text of a GeoJSON geometry.
+
+    Text that is too far away to be placed gives an empty shape.
+    """
+    shapes = shapely.from_geojson([one if isinstance(one, str) else None for one in outlines])
+    try:
+        shapes = reprojected(shapes, WGS84, crs, "an outline")
+    except InputError:
+        half = len(outlines) // 2
+        if not half:
+            return np.array([shapely.Point()])
+        return np.append(read_outlines(outlines[:half], crs), read_outlines(outlines[half:], crs))
+    for number, outline in enumerate(outlines):
+        if isinstance(outline, Path):
+            shapes[number] = shapely.geometrycollections(read_vectors(outline, crs).shapes)
+    return shapes
 
 
 def read_vectors_on(path: Path, grid: RasterGrid) -> Vectors:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from warnd.service.jobs.job import Job
 from warnd.service.jobs.reach import ReachJob
+from warnd.service.jobs.survey import SurveyJob
 from warnd.service.sites.watchlist import Watchlist
 
 
@@ -15,3 +16,5 @@ def background_jobs(watchlist: Watchlist) -> Iterator[Job]:
         yield EarthquakeJob(watchlist, earthquakes)
     if (reach := ReachJob(watchlist)).sites:
         yield reach
+    if watchlist.survey.is_slow:
+        yield SurveyJob(watchlist.survey)

@@ -20,7 +20,6 @@ from warnd.engine.series.provisional import revise_entries
 from warnd.engine.series.record import SiteRecord, SourceRecord
 from warnd.ingest.feeds import cells
 from warnd.service.sites.source_changes import SourceChange, SourceChanges
-from warnd.service.sites.susceptibility import if_known
 from warnd.service.sites.watchlist import RainSource, WatchedSite, Watchlist
 from warnd.store import packed
 from warnd.store.database import Store
@@ -56,6 +55,7 @@ class SiteRecords:
     def __init__(self, store: Store, watchlist: Watchlist, memo: CycleCache | None = None) -> None:
         self.store, self.watchlist, self.memo = store, watchlist, memo
         self.stored = all_sources(store)
+        self.survey = watchlist.survey  # a cycle puts here only what is ready
         self.faults: dict[str, str] = {}  # why a site could not be scored
         self._written_s = cache(partial(written_s, store))
         self._changes = self.remembered("changes", None, lambda: SourceChanges(watchlist))
@@ -154,15 +154,15 @@ class SiteRecords:
         grounds = [soil] if wants_soil and (soil := self.soil(site)) else []
         if "earthquakes" in site.pack.needs:
             grounds.append(Shaking(shocks_at(self.store, site.id)))
-        if "susceptibility" in site.pack.needs and (mapped := self.susceptibility(site)):
+        # A level, unlike a remark, must wait for the whole survey.
+        wants_map, survey = "susceptibility" in site.pack.needs, self.watchlist.survey
+        if wants_map and (mapped := survey.susceptibility.get(site.id)):
             grounds.append(mapped)
         return grounds
 
     def susceptibility(self, site: WatchedSite) -> Susceptibility | None:
         """Look up a site on the susceptibility map, if there is one that covers it."""
-        settings = self.watchlist.settings
-        facts = settings.susceptibility, site.settings
-        return self.remembered((site.id, "map"), facts, lambda: if_known(settings, site.id))
+        return self.survey.susceptibility.get(site.id)
 
     def soil(self, site: WatchedSite) -> GroundConditions | None:
         """Load the soil moisture of a site's cell, if SMAP is on and the site has a position."""

@@ -8,24 +8,49 @@ from warnd.alerts.policy.state import PlaceStatus
 from warnd.alerts.presentation import site_report, zone_report
 from warnd.alerts.report import PlaceReport
 from warnd.charts.site import CHART_DAYS, Chart, chart_of
-from warnd.config.loading import LoadedSettings
+from warnd.core.levels import Level
+from warnd.maps.survey import Survey
 from warnd.service.sites.assessment import PreviousCycle, evaluate_sites
 from warnd.service.sites.records import SiteRecords
 from warnd.service.sites.susceptibility import zone_remarks
 
+_ALERTS = (str(Level.WATCH), str(Level.WARNING))
+
 
 def report_places(
-    settings: LoadedSettings, evaluations: Iterable[Evaluation], statuses: Mapping[str, PlaceStatus]
+    survey: Survey, evaluations: Iterable[Evaluation], statuses: Mapping[str, PlaceStatus]
 ) -> dict[str, PlaceReport]:
-    """Present each evaluated site, and then each zone that has a status."""
-    reports = {one.id: site_report(one, statuses[one.id]) for one in evaluations}
-    for zone_id, zone in settings.zones.items():
+    """Present each evaluated site, ranked if it is under alert, and each zone that has a status."""
+    reports = {one.id: _weighted(site_report(one, statuses[one.id]), survey) for one in evaluations}
+    alerted = [report for report in reports.values() if report.level in _ALERTS]
+    for rank, report in enumerate(sorted(alerted, key=lambda one: one.badness, reverse=True), 1):
+        reports[report.id] = report.model_copy(update={"rank": rank})
+    for zone_id, zone in survey.settings.zones.items():
         if status := statuses.get(zone_id):
             ranked = sorted(zone.sites, key=lambda site: reports[site].badness, reverse=True)
-            remarks = zone_remarks(settings, zone_id, ranked) if status.behind else []
-            sites = [reports[site] for site in ranked]
-            reports[zone_id] = zone_report(zone_id, zone.name, status, sites, remarks)
+            under_alert = [site for site in ranked if reports[site].rank]
+            remarks = zone_remarks(survey, zone_id, under_alert) if status.behind else []
+            report = zone_report(zone_id, zone.name, status, [reports[s] for s in ranked], remarks)
+            sums = {
+                "exposed": survey.consequence.exposed(under_alert) if under_alert else {},
+                "exposed_in_all": survey.consequence.exposed(ranked),
+            }
+            reports[zone_id] = report.model_copy(update=sums)
     return reports
+
+
+def _weighted(report: PlaceReport, survey: Survey) -> PlaceReport:
+    """Weigh a site's rain by its susceptibility and, under alert, by what is at stake there."""
+    facts: dict[str, object] = {}
+    weight = 1.0
+    if ground := survey.susceptibility.get(report.id):
+        facts["susceptibility"] = ground.class_name
+        weight *= 0.5 + ground.index
+    if report.level in _ALERTS:
+        facts["consequence"] = survey.consequence.at(report.id)
+        facts["exposed"] = survey.consequence.exposed([report.id])
+        weight *= survey.consequence.weight(report.id)
+    return report.model_copy(update=facts | {"severity": report.severity * weight})
 
 
 def charts_at(

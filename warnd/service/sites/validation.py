@@ -13,7 +13,7 @@ from warnd.engine.pack_checks import check_pack
 from warnd.maps.runout.site import site_reach
 from warnd.notify.cap.check import cap_cautions, check_cap
 from warnd.notify.channels.registry import review_channels
-from warnd.service.sites.susceptibility import look_up, map_faults
+from warnd.service.sites.susceptibility import map_faults
 from warnd.service.sites.watchlist import WatchedSite, Watchlist
 
 _ONLY_DAILY = (
@@ -87,7 +87,7 @@ def cautions(watchlist: Watchlist, steps_s: Mapping[str, int]) -> Iterator[tuple
         if "earthquakes" in site.pack.needs and not watchlist.settings.feeds.earthquakes:
             yield site.id, "Its rules use shaking, but [feeds.earthquakes] is off."
     yield from _layer_cautions(watchlist.settings)
-    yield from map_faults(watchlist.settings)
+    yield from map_faults(watchlist.survey)
     yield from review_channels(watchlist.settings)
     yield from cap_cautions(watchlist.settings)
 
@@ -127,7 +127,9 @@ def _check_ground(watchlist: Watchlist, site: WatchedSite) -> None:
     lacking: list[tuple[Needs, str]] = []
     if not (watchlist.settings.feeds.smap and site.point):
         lacking += [("soil moisture", "Add [feeds.smap], and give the site lat and lon.")]
-    if "susceptibility" in site.pack.needs and not look_up(watchlist.settings, site.id):
+    if "susceptibility" in site.pack.needs and site.id not in watchlist.survey.susceptibility:
+        if fault := watchlist.survey.map_faults.get(site.id):
+            raise InputError(_where(watchlist, site), fault)
         cure = "Name a map under [susceptibility], and give the site a geometry or lat and lon."
         lacking += [("susceptibility", cure)]
     for needs, cure in lacking:

@@ -14,6 +14,7 @@ from warnd.core.errors import InputError
 from warnd.core.units import DAY_S, HOUR_S, MINUTE_S, SHORTEST_DAY_S
 from warnd.engine.rules.pack import Pack, load_pack, locate_pack
 from warnd.ingest.feeds import cells
+from warnd.maps.survey import Survey
 
 GAUGE_FILES = "gauge files"
 
@@ -70,6 +71,11 @@ class Watchlist:
     def packs(self) -> list[Pack]:
         """Each rule pack in use, once."""
         return list(dict.fromkeys(site.pack for site in self.sites.values()))
+
+    @cached_property
+    def survey(self) -> Survey:
+        """What the maps and layers say of each place."""
+        return Survey(self.settings)
 
     @cached_property
     def snapshot(self) -> bytes:
