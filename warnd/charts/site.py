@@ -99,8 +99,9 @@ def hourly_chart_of(site_levels: SiteLevels, most_panels: int = _MOST_PANELS) ->
     """Chart the last hours of a site that rolls: the rain of each, and its highest values."""
     pack, series, record = site_levels.pack, site_levels.series, site_levels.record
     now_s, steps_an_hour = int(series.moments["at_s"][-1]), HOUR_S // series.step_s
-    this_hour = int(series.times.position_at(now_s - 1)) // steps_an_hour
-    hours = np.arange(max(this_hour + 1 - CHART_HOURS, 0), this_hour + 1)
+    # Rain that a fast clock has stamped ahead counts, and so is drawn.
+    newest = max(int(series.times.position_at(now_s - 1)), len(series.steps) - 1)
+    hours = np.arange(newest // steps_an_hour + 1)[-CHART_HOURS:]
     positions = hours[:, None] * steps_an_hour + np.arange(steps_an_hour)  # a row for each hour
     is_ahead, held = positions >= len(series.steps), np.minimum(positions, len(series.steps) - 1)
     covered = series.steps["covered"][held] & ~is_ahead

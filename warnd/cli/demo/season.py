@@ -82,11 +82,11 @@ class Season:
         read_s = np.arange(_FIRST_S + DAY_S, self.now_s + 1, DAY_S)
         logged_s = np.arange(_FIRST_S + HOUR_S, self.now_s + 1, HOUR_S)
         logged_s = logged_s[(logged_s <= monsoon.OUTAGE_S[0]) | (logged_s > monsoon.OUTAGE_S[1])]
-        for name, lon, ends_s, length_s, column, stamp in (
-            ("lower", _LOWER_LON, read_s, DAY_S, "date", "%Y-%m-%d"),
-            ("upper", _UPPER_LON, logged_s, HOUR_S, "time", "%Y-%m-%d %H:%M"),
+        for name, lon, ends_s, length_s, stamps_s, column, stamp in (
+            ("lower", _LOWER_LON, read_s, DAY_S, read_s, "date", "%Y-%m-%d"),
+            ("upper", _UPPER_LON, logged_s, HOUR_S, logged_s - HOUR_S, "time", "%Y-%m-%d %H:%M"),
         ):
-            stamps = [times.local(end_s, _ZONE).strftime(stamp) for end_s in ends_s.tolist()]
+            stamps = [times.local(at_s, _ZONE).strftime(stamp) for at_s in stamps_s.tolist()]
             rain_mm = monsoon.rain_mm(lon, ends_s - length_s, ends_s).round(1).tolist()
             rows = zip(stamps, rain_mm, strict=True)
             write_csv(self.folder / "gauges" / f"{name}.csv", [column, "rain_mm"], rows)
