@@ -93,6 +93,7 @@ def test_a_road_may_cross_the_date_line(tmp_path):
         ([point(500_000, 4_900_000, id="a")], "feature 1: .* layer_crs"),
         ([point(None, 2, id="a")], "feature 1: its geometry"),
         ([feature("Polygon", [1, 2], id="a")], "feature 1: its geometry"),
+        ([], "no features"),
         (["a"], "not a GeoJSON collection"),
     ],
 )

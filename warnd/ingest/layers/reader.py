@@ -4,6 +4,7 @@ import json
 import re
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -22,6 +23,7 @@ _GDAL_SUFFIXES = (".gpkg", ".shp", ".zip", ".fgb", ".kml", ".kmz", ".gml", ".gdb
 _LAYER_NAME = "|layername="  # as QGIS names one layer of a file
 _WGS84 = re.compile(r".*\b(CRS84|4326)")
 _LONGEST_EDGE = 1_000  # metres or feet: a longer straight edge would be a curve in degrees
+_MISSHAPEN = (AttributeError, LookupError, OverflowError, RecursionError, TypeError, ValueError)
 _EXPORT = "Export it again as GeoJSON or GeoPackage."
 
 
@@ -63,7 +65,7 @@ def _read_geojson(path: Path) -> tuple[Table, list[Any], str | None]:
         cause = f"larger than the limit of {MAX_GEOJSON_BYTES >> 20} MiB"
         raise InputError(path, cause, "Simplify its shapes, or export it as GeoPackage.")
     try:
-        layer = json.loads(content)
+        layer = json.loads(content, object_hook=_compact)
         features = [layer] if layer["type"] == "Feature" else layer["features"]
         rows = [_own_id(feature) | (feature.get("properties") or {}) for feature in features]
         stated = layer.get("crs") and str(layer["crs"]["properties"]["name"])
@@ -72,16 +74,26 @@ def _read_geojson(path: Path) -> tuple[Table, list[Any], str | None]:
         raise InputError(where, f"not GeoJSON: {error.msg}", _EXPORT) from None
     except UnicodeDecodeError:
         raise InputError(path, "not UTF-8 text", "Save it as UTF-8.") from None
-    except (AttributeError, LookupError, RecursionError, TypeError, ValueError):
+    except _MISSHAPEN:
         raise InputError(path, "not a GeoJSON collection of features", _EXPORT) from None
     names = dict.fromkeys(name for row in rows for name in row)
     columns = {name: [row.get(name) for row in rows] for name in names}
     return _table_of(path, columns, len(rows)), [one.get("geometry") for one in features], stated
 
 
+def _compact(member: dict[str, Any]) -> Any:
+    """Turn a geometry into arrays as soon as it is parsed, as lists take eight times the memory."""
+    if member.keys() == {"type", "coordinates"}:
+        with suppress(*_MISSHAPEN):  # it is tried again, when its feature can be named
+            return Shape.of(member)
+    return member
+
+
 def _own_id(feature: dict[str, Any]) -> dict[str, Any]:
     """Give a feature's id as a column. A number is often only its place in the file: a `fid`."""
-    if (own := feature.get("id")) is None or "id" in map(str.lower, feature["properties"] or ()):
+    if (own := feature.get("id")) is None or "id" in map(
+        str.lower, feature.get("properties") or ()
+    ):
         return {}
     return {"fid" if str(own).isdigit() else "id": own}
 
@@ -121,6 +133,8 @@ def _as_geojson(shapes: NDArray) -> list[Any]:
 
 
 def _table_of(path: Path, columns: Mapping[str, Sequence | NDArray], count: int) -> Table:
+    if not count:  # as a failed export, or a forgotten filter, leaves it
+        raise InputError(path, "it has no features", _EXPORT)
     texts = [Column.of(list(map(_text, cells))).trimmed() for cells in columns.values()]
     return FeatureTable(str(path), list(columns), texts, np.arange(count, dtype=np.int32) + 1)
 
@@ -155,7 +169,7 @@ def _geometries_in(table: Table, crs: str | None) -> list[Any]:
 def _shape(geometry: Any, table: Table, row: int) -> Shape | None:
     try:
         return Shape.of(geometry)
-    except (AttributeError, LookupError, OverflowError, RecursionError, TypeError, ValueError):
+    except _MISSHAPEN:
         cause = "its geometry is not a point, a line or a polygon"
         raise InputError(table.where(row), cause, "Draw it again, or delete it.") from None
 
