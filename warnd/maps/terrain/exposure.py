@@ -23,7 +23,7 @@ from warnd.maps.terrain.vectors import Vectors, is_vector, read_outlines, read_v
 
 _PIECE_M = 20  # roads are counted in pieces no longer than this
 _SAME_ROAD_M = 0.5  # lines this close are one road, drawn twice
-_MOST_SAMPLES = 2_000_000  # of a population raster
+_MOST_SAMPLES, _SAMPLES_AT_ONCE = 1_000_000, 100_000  # of a population raster
 _NOT_NEAR = "it does not cover any of the sites", "Check its coordinate system."
 
 
@@ -139,7 +139,9 @@ def _people_on_raster(path: Path, shapes: NDArray[np.object_], crs: CRS, within_
         cells.append(rows[inside] * fine.width + columns[inside])
     sites = np.repeat(np.flatnonzero(covered), list(map(len, cells)))
     distinct, things = np.unique(np.concatenate(cells), return_inverse=True)
-    people = sample_layer(path, *fine.xy(*np.divmod(distinct, fine.width)), grid.crs)
+    chunks = np.array_split(distinct, 1 + len(distinct) // _SAMPLES_AT_ONCE)
+    points = (fine.xy(*np.divmod(chunk, fine.width)) for chunk in chunks)
+    people = np.concatenate([sample_layer(path, x, y, grid.crs) for x, y in points])
     return _Found(_counts(people) / cuts**2, sites, things, covered)
 
 

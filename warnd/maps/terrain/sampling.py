@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+import rasterio
 import shapely
 from numpy.typing import NDArray
 from rasterio import features
@@ -42,11 +43,13 @@ def sample_map(
     west, _, _, north = np.nan_to_num(shapely.bounds(shapes)).T
     rows, columns, _ = sampler.grid.cells(west, north)
     found: list[Susceptibility | str] = [""] * len(shapes)
-    for number in np.lexsort((columns, rows // TILE_CELLS)):  # neighbours share one reading
-        try:
-            found[number] = sampler.rate(shapes[number])
-        except InputError as error:
-            found[number] = str(error)
+    # Neighbours share one reading of the map, and all share one start of GDAL.
+    with rasterio.Env():
+        for number in np.lexsort((columns, rows // TILE_CELLS)):
+            try:
+                found[number] = sampler.rate(shapes[number])
+            except InputError as error:
+                found[number] = str(error)
     return found
 
 

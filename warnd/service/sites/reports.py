@@ -42,15 +42,16 @@ def report_places(
 def _weighted(report: PlaceReport, survey: Survey) -> PlaceReport:
     """Weigh a site's rain by its susceptibility and, under alert, by what is at stake there."""
     facts: dict[str, object] = {}
-    weight = 1.0
+    weight, ratio = 1.0, report.threshold_ratio
     if ground := survey.susceptibility.get(report.id):
         facts["susceptibility"] = ground.class_name
         weight *= 0.5 + ground.index
     if report.level in _ALERTS:
+        ratio = max(ratio, 1)  # an alert that is held, or set by hand, is still an alert
         facts["consequence"] = survey.consequence.at(report.id)
         facts["exposed"] = survey.consequence.exposed([report.id])
         weight *= survey.consequence.weight(report.id)
-    return report.model_copy(update=facts | {"severity": report.severity * weight})
+    return report.model_copy(update=facts | {"severity": ratio * weight})
 
 
 def charts_at(
