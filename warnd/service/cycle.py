@@ -30,6 +30,7 @@ from warnd.service.sites.evaluations import evaluate_for_cycle
 from warnd.service.sites.records import CycleCache, SiteRecords
 from warnd.service.sites.reports import charts_at, report_places
 from warnd.service.sites.source_problems import SOURCES, source_problems
+from warnd.service.sites.storm_history import comparer_at
 from warnd.service.sites.watchlist import Watchlist, packs_key
 from warnd.store import decisions, feeds, outbox, readings
 from warnd.store.actions import add_action
@@ -82,7 +83,7 @@ class Scorer:
             problems = source_problems(records, reports, now_s, catching_up)
             chart_of = _unfailing(charts_at(records, now_s, before))
             drafts = [
-                *self._drafts(events, reports, chart_of, links, now_s),
+                *self._drafts(events, reports, chart_of, comparer_at(records, now_s), links, now_s),
                 *_removal_drafts(events, stored, now_s),
             ]
             if last and digest_is_due(settings, last.last_s, now_s, catching_up):
@@ -158,6 +159,7 @@ class Scorer:
         events: PolicyEvents,
         reports: Mapping[str, PlaceReport],
         chart_of: Callable[[str], Chart | None],
+        compare: Callable[[PlaceReport], PlaceReport],
         links: Links,
         now_s: int,
     ) -> Iterator[Draft]:
@@ -169,7 +171,9 @@ class Scorer:
                 kind = Kind(of_one_kind["kind"][0])
                 if kind != Kind.OLD_CROSSING:  # those wait for the digest
                     notices = notices_of(of_one_kind, ids, reports, events.worse.get(recipient))
-                    draft = draft_news(recipient, kind, now_s, notices, chart_of, newly_blind)
+                    draft = draft_news(
+                        recipient, kind, now_s, notices, chart_of, newly_blind, compare
+                    )
                     to_acknowledge = unacknowledged(kind, notices)
                     yield links.added_to(draft, to_acknowledge) if to_acknowledge else draft
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from warnd.config.settings import Settings
 from warnd.core import times
 from warnd.core.levels import DataState, Level
-from warnd.core.units import DAY_S
+from warnd.core.units import DAY_S, HOUR_S
 from warnd.store import actions, decisions, feeds, outbox
 from warnd.store.database import FILE_NAME, DiskFull, Store, explained, lack_of_space
 from warnd.store.decisions import PlaceState
@@ -84,6 +84,7 @@ class Status:
             yield f"{place['name']:{width}}  {states}{_now(place)}".rstrip()
             lines = [
                 *_where_first(place),
+                *_fell(place, self.settings.timezone),
                 *_why_held(place),
                 *_orders(place, self.settings.timezone),
             ]
@@ -143,6 +144,14 @@ def _where_first(place: dict) -> Iterator[str]:
         yield f"under alert: {', '.join(sums).replace('road_km', 'km of road')}"
 
 
+def _fell(place: dict, timezone: str) -> Iterator[str]:
+    """The rain behind a site's level."""
+    if storm := place.get("storm"):
+        totals = (f"{t['mm']:.4g} mm in {times.span(t['hours'] * HOUR_S)}" for t in storm["totals"])
+        until_s = min(place["met_until_s"], place["at_s"])
+        yield f"{', '.join(totals)}, up to {times.stamp(until_s, timezone)}"
+
+
 def _why_held(place: dict) -> Iterator[str]:
     """What keeps a site's level up, where its values do not show it."""
     if place.get("sites") or place.get("override") or place["level"] not in ("watch", "warning"):
@@ -177,7 +186,8 @@ def _now(place: dict) -> str:
     if place.get("gaps"):
         parts.append(f"no rain data for {place['gaps'][-1][1]}")
     if place.get("mm_to_next") is not None:
-        parts.append(f"{place['mm_to_next']:g} mm to {place['next_level']}")
+        within = " within an hour" if place.get("rolls") else ""
+        parts.append(f"{place['mm_to_next']:g} mm to {place['next_level']}{within}")
     if outlook := place.get("outlook"):
         parts.append(f"{outlook['level']} likely on {outlook['date']}")
     return ", ".join(parts)

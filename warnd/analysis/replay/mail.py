@@ -22,6 +22,7 @@ from warnd.core.levels import Level
 from warnd.core.messages import Kind, Message
 from warnd.service.sites.evaluations import evaluate_as_known
 from warnd.service.sites.reports import charts_at, report_places
+from warnd.service.sites.storm_history import comparer_at
 
 
 class Mail(NamedTuple):
@@ -47,7 +48,8 @@ def word(backtest: Backtest, writer: Writer, mail: Mail, index: int, in_full: bo
     reports = _reports_at(backtest, [ids[number] for number in events["place"]], at_s)
     notices = notices_of(events, ids, reports, _changes_told(backtest, mail, at_s))
     chart_of = charts_at(backtest.records, at_s) if in_full else lambda site: None
-    draft = draft_news(mail.recipient, Kind(events["kind"][0]), at_s, notices, chart_of)
+    kind, compare = Kind(events["kind"][0]), comparer_at(backtest.records, at_s)
+    draft = draft_news(mail.recipient, kind, at_s, notices, chart_of, compare=compare)
     return writer.write(draft._replace(text_only=not in_full))
 
 

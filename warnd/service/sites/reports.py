@@ -7,7 +7,7 @@ from warnd.alerts.evaluation import Evaluation
 from warnd.alerts.policy.state import PlaceStatus
 from warnd.alerts.presentation import site_report, zone_report
 from warnd.alerts.report import PlaceReport
-from warnd.charts.site import CHART_DAYS, Chart, chart_of
+from warnd.charts.site import CHART_DAYS, Chart, chart_of, hourly_chart_of
 from warnd.core.levels import Level
 from warnd.maps.survey import Survey
 from warnd.service.sites.assessment import PreviousCycle, evaluate_sites
@@ -63,6 +63,6 @@ def charts_at(
     def chart(site_id: str) -> Chart:
         site = records.watchlist.sites[site_id]
         [site_levels] = evaluate_sites(records, [site], now_s, before, spare_days=CHART_DAYS)
-        return chart_of(site_levels)
+        return (hourly_chart_of if site_levels.series.rolls else chart_of)(site_levels)
 
     return chart
