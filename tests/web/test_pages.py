@@ -94,7 +94,7 @@ def test_a_site_with_only_an_outline_is_mapped_with_its_susceptibility_and_reach
     places += 'reach = { model = "gone.h5", dem = "map.tif", source = "slope.geojson" }\n'
     visitor = warned(places=places + '[susceptibility]\nmap = "map.tif"\n')
     page, [middle] = visitor.read("/sites/slope"), in_degrees(Point(50, 50))
-    assert "Susceptibility Very high, 0.90" in page and "Reach How far debris" in page
+    assert "Susceptibility Very high. The worst" in page and "Reach How far debris" in page
     assert f"The ringed site is at {round(middle.y, 5)}, {round(middle.x, 5)}" in page
 
 

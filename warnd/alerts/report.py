@@ -66,6 +66,7 @@ class Worsening:
     value: Readout | None = None
     was: float | None = None  # when it was last told; None is unavailable
     date: datetime.date | None = None
+    until_s: int | None = None  # when it had that value, if the site rolls
 
 
 @dataclass(frozen=True, slots=True)
