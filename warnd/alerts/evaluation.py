@@ -160,7 +160,7 @@ def evaluation_of(
         lon=lon,
         rules=pack.name,
         rules_digest=pack.digest,
-        advice=pack.file.advice,
+        advice=pack.advice_at(site_id),
         sources=_sources(site_levels, first_shown),
         **facts,
     )

@@ -40,6 +40,11 @@ def write_frame(stream: TextIO, frame: "pd.DataFrame", header: bool = True) -> N
     csv.writer(stream, lineterminator="\n").writerows(zip(*columns, strict=True))
 
 
+def unescaped(cell: str) -> str:
+    """Give back the text that `write_csv` kept from becoming a formula."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell[1:]) else cell
+
+
 def _cells(column: "pd.Series") -> list[str]:
     """Format a column, each different value only once, as most of them repeat."""
     import numpy as np  # `warnd export` needs only `write_csv`, and should start quickly

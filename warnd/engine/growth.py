@@ -125,6 +125,8 @@ def _values_of(pack: Pack, comparison: Comparison) -> Iterator[Formula]:
 
 @lru_cache(maxsize=1024)
 def _inputs_behind(pack: Pack, name: str) -> frozenset[str]:
+    if name in pack.file.site_values:
+        return frozenset()  # it cannot grow
     if name in pack.inputs:
         return frozenset([name])
     parts = pack.formulas[name].names() if name in pack.formulas else pack.models[name].features

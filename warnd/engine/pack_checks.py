@@ -11,6 +11,7 @@ from warnd.core.calendar import Calendar
 from warnd.core.errors import InputError
 from warnd.core.levels import Level
 from warnd.core.readings import make_readings
+from warnd.core.text import first_few
 from warnd.core.times import day_number
 from warnd.core.units import DAY_S, HOUR_S, UM_PER_MM
 from warnd.engine.evaluate import EvaluationInput, evaluate
@@ -34,6 +35,7 @@ def check_pack(pack: Pack) -> None:
     Raises InputError at the first fault.
     """
     _check_reachable(pack)
+    _check_rows(pack)
     _check_monotone(pack)
     for scenario in pack.file.scenarios:
         found = [str(level) for level in scenario_levels(pack.as_written or pack, scenario)]
@@ -98,6 +100,9 @@ def _random_ground(pack: Pack, random: np.random.Generator) -> dict[str, Values]
     for indicator in pack.inputs_needing("soil moisture", "susceptibility", "earthquakes"):
         values = random.random((_STORMS, 1)) * random.choice([1, 6, 100], (_STORMS, 1))
         ground[indicator.name] = np.where(random.random((_STORMS, 1)) < 0.3, values.round(), values)
+    if rows := list(pack.site_table.numbers.values() if pack.site_table else ()):
+        chosen = random.integers(len(rows), size=_STORMS)
+        ground |= {name: np.c_[[rows[n][name] for n in chosen]] for name in rows[0]}
     return ground
 
 
@@ -129,6 +134,22 @@ def _check_reachable(pack: Pack) -> None:
             cure = 'Add a term for rain alone with "or", so that a dead feed cannot silence it.'
             raise InputError(where, f"{level} cannot be reached without soil moisture", cure)
         raise InputError(where, f"no rain reaches {level}", "Check its numbers, which are in mm.")
+
+
+def _check_rows(pack: Pack) -> None:
+    """A deluge must bring each site of the table as high as it brings a site with no row."""
+    if not pack.site_table:
+        return
+    sites = list(pack.site_table.numbers)
+    rows = [pack.file.site_values, *pack.site_table.numbers.values()]
+    given = {name: np.c_[[row[name] for row in rows]] for name in pack.file.site_values}
+    given |= {burst.name: np.array(_DELUGE_MM) for burst in pack.inputs_needing("sub-daily rain")}
+    shape = len(rows), min(pack.lookback_days, _STORM_DAYS) + 1
+    deluge = Revisions.of(np.full(shape, _DELUGE_MM * UM_PER_MM), 0, given)
+    usual, *highest = IndicatorValues(pack, deluge).levels().reshape(shape).max(axis=1)
+    if unwarned := [site for site, level in zip(sites, highest, strict=True) if level < usual]:
+        cause = f"no rain reaches {Level(usual)} at {first_few(unwarned)}"
+        raise InputError(pack.site_table.path, cause, "Check the numbers in each of those rows.")
 
 
 def _check_monotone(pack: Pack) -> None:

@@ -6,7 +6,6 @@ what, and `alerts.wording` finds the words. This module only joins them to the s
 
 import json
 from collections.abc import Callable, Collection, Iterator, Mapping
-from hashlib import sha256
 
 import structlog
 
@@ -123,8 +122,7 @@ class Scorer:
         documents.append((packs_key(watchlist.digest), "packs", json.dumps(packs).encode()))
         for pack in watchlist.packs:
             for path, content in pack.documents.items():
-                digest = pack.digest if path == pack.path else sha256(content).hexdigest()
-                documents.append((digest, str(path), content))
+                documents.append((pack.document_key(path), str(path), content))
         decisions.keep_documents(store, documents)
 
     def _decisions(

@@ -20,7 +20,8 @@ from warnd.analysis.replay.summary import Summary, summarise
 from warnd.config.loading import LoadedSettings
 from warnd.core.messages import Kind, Message
 from warnd.core.times import date_of, iso, wall_clock
-from warnd.engine.rules.pack import load_pack, locate_pack
+from warnd.engine.rules.lookup import PackFinder
+from warnd.engine.rules.pack import REGION_PACK
 from warnd.service.sites.watchlist import Watchlist, build_watchlist
 
 # Each is explained afresh, which is slow beside the replay itself.
@@ -115,21 +116,20 @@ class Replay:
 def watchlists_for(settings: LoadedSettings, rules: Sequence[str]) -> Mapping[str, Watchlist]:
     """Give the sites each choice of rules in turn, under the name by which it is reported.
 
-    A choice is "current", a pack, or a folder with a pack for each site, as `calibrate` writes.
+    A choice is "current", a pack, or a folder of rules, as `calibrate` writes.
     """
     watchlists = {}
     for choice in dict.fromkeys(rules or ["current"]):
         if choice == "current":
             watchlist = build_watchlist(settings)
             name = watchlist.packs[0].name if len(watchlist.packs) == 1 else "the sites' own rules"
-        elif Path(choice).is_dir():
-            packs = {site: load_pack(Path(choice, f"{site}.toml")) for site in settings.sites}
-            name, watchlist = choice, build_watchlist(settings, packs)
         else:
-            folder = Path() if Path(choice).is_file() else settings.path.parent
-            pack = load_pack(locate_pack(choice, folder))
-            name = pack.name
-            watchlist = build_watchlist(settings, dict.fromkeys(settings.sites, pack))
+            here = Path(choice).exists() or (Path(choice).parent / REGION_PACK).exists()
+            finder = PackFinder(Path() if here else settings.path.parent)
+            packs = {site: finder.find(choice, site) for site in settings.sites}
+            watchlist = build_watchlist(settings, packs)
+            is_one = len(watchlist.packs) == 1 and not Path(choice).is_dir()
+            name = watchlist.packs[0].name if is_one else choice
         watchlists[choice if name in watchlists else name] = watchlist
     return watchlists
 

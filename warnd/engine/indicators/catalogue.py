@@ -16,7 +16,9 @@ from warnd.engine.indicators import rain, tanks
 from warnd.engine.indicators.soil_names import SOIL_INDICATORS
 from warnd.engine.revisions import Revisions, Values
 
-Needs = Literal["daily rain", "sub-daily rain", "soil moisture", "susceptibility", "earthquakes"]
+Needs = Literal[
+    "daily rain", "sub-daily rain", "soil moisture", "susceptibility", "earthquakes", "site values"
+]
 
 
 class Family(NamedTuple):

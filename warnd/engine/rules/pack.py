@@ -17,13 +17,15 @@ from warnd.engine.indicators import catalogue
 from warnd.engine.indicators.catalogue import Indicator, Needs
 from warnd.engine.rules import floors
 from warnd.engine.rules.expressions import Condition, Formula, parse_condition, parse_formula
-from warnd.engine.rules.pack_file import PackFile
+from warnd.engine.rules.pack_file import Advice, PackFile
+from warnd.engine.rules.site_table import SiteTable, SiteValues, read_site_table, site_value
 
 if TYPE_CHECKING:
     from warnd.models import Model
 
 DOUBT_DAYS = 14  # how long an indicator that has gone missing may hold a level
 MAX_INDICATOR_DEPTH = 200  # of a formula, with those that it names written out
+REGION_PACK = "region.toml"  # in a folder of packs, that of any site with none of its own
 
 Parsed = TypeVar("Parsed")
 
@@ -40,6 +42,7 @@ class Pack:
     models: dict[str, "Model"]
     inputs: dict[str, Indicator]  # every indicator of the catalogue that it draws on
     deciding_models: tuple[str, ...]  # those that a condition draws on
+    site_table: SiteTable | None
     # If a weak model has made warnd add to it, the pack as its author wrote it.
     as_written: "Pack | None" = None
 
@@ -50,9 +53,10 @@ class Pack:
 
     @cached_property
     def documents(self) -> dict[Path, bytes]:
-        """The content of the pack and of its model files."""
+        """The content of the pack, of its model files and of its table of sites."""
         models = {path: path.read_bytes() for path in self.file.models.values()}
-        return {self.path: self.text.encode(), **models}
+        table = {self.site_table.path: self.site_table.content} if self.site_table else {}
+        return {self.path: self.text.encode(), **models, **table}
 
     @cached_property
     def digest(self) -> str:
@@ -63,7 +67,8 @@ class Pack:
     def names(self) -> list[str]:
         """The indicators to show: those in the conditions, the pack's own, then their inputs."""
         compared = [name for level in self.levels.values() for name in level.names()]
-        return list(dict.fromkeys([*compared, *self.formulas, *self.models, *self.inputs]))
+        drawn_on = [name for name in self.inputs if name not in self.file.site_values]
+        return list(dict.fromkeys([*compared, *self.formulas, *self.models, *drawn_on]))
 
     @cached_property
     def rain_lookback_days(self) -> int:
@@ -87,14 +92,34 @@ class Pack:
 
     @cached_property
     def needs(self) -> set[Needs]:
-        """The kinds of data that its indicators draw on."""
-        return {indicator.needs for indicator in self.inputs.values()}
+        """The kinds of data that its indicators draw on, and that may go missing."""
+        return {indicator.needs for indicator in self.inputs.values()} - {"site values"}
 
     @cached_property
     def remarks(self) -> list[str]:
         """The verdicts on its models, for alerts."""
         models = {name: self.models[name] for name in self.deciding_models}
         return [floors.verdict_on(n, m) for n, m in models.items() if floors.bears_on_alerts(m)]
+
+    def document_key(self, path: Path) -> str:
+        """Give the key under which one of its documents is kept."""
+        if path == self.file.sites_file:
+            return site_table_key(self.digest)
+        return self.digest if path == self.path else sha256(self.documents[path]).hexdigest()
+
+    def has_row_for(self, site_id: str) -> bool:
+        """Tell whether it has a table of sites, with this site in it."""
+        return self.site_table is not None and site_id in self.site_table.numbers
+
+    def values_at(self, site_id: str) -> SiteValues:
+        """Give a site's row of the table or, if it has none, the pack's own `site_values`."""
+        rows = self.site_table.numbers if self.site_table else {}
+        return SiteValues(rows.get(site_id, self.file.site_values))
+
+    def advice_at(self, site_id: str) -> Advice:
+        """Give the pack's advice, with any that the table has for this site in its place."""
+        own = self.site_table.advice.get(site_id) if self.site_table else None
+        return self.file.advice.model_copy(update=own) if own else self.file.advice
 
     def inputs_needing(self, *needs: Needs) -> list[Indicator]:
         """List its indicators that draw on any of these kinds of data."""
@@ -115,10 +140,25 @@ class Pack:
         return "mm" if name.endswith("_mm") else ""
 
 
+def site_table_key(pack_digest: str) -> str:
+    """Give the key under which a pack's table of sites is kept."""
+    return f"{pack_digest}/sites"
+
+
+def shipped_packs() -> dict[str, Path]:
+    """List the packs that come with warnd, by name."""
+    return {path.stem: path for path in RULE_PACKS.glob("*.toml")}
+
+
 def locate_pack(rules: str, folder: Path) -> Path:
-    """Find the file that `rules` names: a shipped pack, or a path from `folder`."""
-    shipped = {path.stem: path for path in RULE_PACKS.glob("*.toml")}
+    """Find the file that `rules` names: a shipped pack, or a path from `folder`.
+
+    A folder stands for its region's pack.
+    """
+    shipped = shipped_packs()
     path = shipped.get(rules) or path_from(folder, rules)
+    if os.path.isdir(path):  # noqa: PTH112
+        path /= REGION_PACK
     if not os.path.isfile(path):  # noqa: PTH113, as Path's raises for a name that is too long
         cure = f"Give the path of one, or a shipped pack: {', '.join(sorted(shipped))}."
         raise InputError(path, f'there is no rule pack "{rules}"', cure)
@@ -130,20 +170,26 @@ def load_pack(path: Path) -> Pack:
     return parse_pack(read_text(path), path)
 
 
-def parse_pack(text: str, path: Path) -> Pack:
-    """Parse a pack, and put a floor under any weak model that its levels rest on."""
+def parse_pack(text: str, path: Path, table_content: bytes | None = None) -> Pack:
+    """Parse a pack, and put a floor under any weak model that its levels rest on.
+
+    `table_content` takes the place of the file that its `sites_file` names.
+    """
     file = validate(PackFile, parse_toml(text, path), path, path.parent)
     models = {name: _load_model(model_path) for name, model_path in file.models.items()}
-    written = _assemble(text, path, file, models)
+    table = file.sites_file and read_site_table(file.sites_file, file.site_values, table_content)
+    written = _assemble(text, path, file, models, table)
     if not written.remarks:
         return written
     if any(floors.needs_published_levels(models[name]) for name in written.deciding_models):
         file = file.model_copy(update={"levels": floors.with_published_levels(file.levels)})
     lifted = {name: floors.at_least_shaking_alone(model) for name, model in models.items()}
-    return replace(_assemble(text, path, file, lifted), as_written=written)
+    return replace(_assemble(text, path, file, lifted, table), as_written=written)
 
 
-def _assemble(text: str, path: Path, file: PackFile, models: dict[str, "Model"]) -> Pack:
+def _assemble(
+    text: str, path: Path, file: PackFile, models: dict[str, "Model"], table: SiteTable | None
+) -> Pack:
     """Parse the conditions and formulas, and trace each name back to the catalogue."""
 
     def parsed(parse: Callable[[str], Parsed], source: str, key: str) -> Parsed:
@@ -162,8 +208,9 @@ def _assemble(text: str, path: Path, file: PackFile, models: dict[str, "Model"])
         for name, source in file.indicators.items()
     }
     own = {name: list(model.features) for name, model in models.items()}
-    for name in [*formulas, *models]:
-        if parsed(catalogue.find, name, name) or (name in formulas and name in models):
+    declared = [*formulas, *models, *file.site_values]
+    for name in declared:
+        if parsed(catalogue.find, name, name) or declared.count(name) > 1:
             raise InputError(f"{path}, {name}", "this name is taken", "Choose another.")
     own |= {name: list(formula.names()) for name, formula in formulas.items()}
 
@@ -182,19 +229,21 @@ def _assemble(text: str, path: Path, file: PackFile, models: dict[str, "Model"])
                 if depths[name] > MAX_INDICATOR_DEPTH:
                     cause = f"nested more than {MAX_INDICATOR_DEPTH} deep, with what it names"
                     raise InputError(f"{path}, {section}.{name}", cause, "Simplify it.")
+            elif name in file.site_values:
+                inputs[name] = site_value(name, file.site_values[name])
             elif name not in own:
-                inputs[name] = parsed(lambda unknown: _find(unknown, own), name, key)
+                inputs[name] = parsed(lambda unknown: _find(unknown, declared), name, key)
 
     for level, condition in levels.items():
         trace(condition.names(), f"levels.{level}", ())
-    if not inputs:
+    if not inputs.keys() - file.site_values.keys():
         raise InputError(f"{path}, levels", "no condition depends on rain", "Compare, say, cr14.")
     deciding_models = tuple(name for name in models if name in depths)
     trace(own, "indicators", ())
     for scenario in file.scenarios:
         for name in scenario.given.keys() - inputs.keys():
             raise InputError(f"{path}, scenario {scenario.name!r}", f"the pack does not use {name}")
-    return Pack(path, text, file, levels, formulas, models, inputs, deciding_models)
+    return Pack(path, text, file, levels, formulas, models, inputs, deciding_models, table)
 
 
 def _find(name: str, own: Iterable[str]) -> Indicator:

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import (
     Field,
+    FiniteFloat,
     NonNegativeInt,
     PositiveInt,
     StringConstraints,
@@ -93,6 +94,8 @@ class PackFile(Section):
     fitted: Fitted | None = None
     past_storms: PastStorms | None = None
     models: dict[OwnName, RelativePath] = Field({}, max_length=20)
+    sites_file: RelativePath | None = None  # a table with each site's own `site_values`
+    site_values: dict[OwnName, FiniteFloat] = Field({}, max_length=50)
     indicators: dict[OwnName, str] = Field({}, max_length=100)
     levels: LevelConditions
     advice: Advice = Field(default_factory=Advice)

@@ -21,8 +21,13 @@ def write_pack(path: Path, content: Mapping[str, Any], comment: str = "") -> Pac
     return pack
 
 
-def compose_pack(path: Path, content: Mapping[str, Any], comment: str = "") -> Pack:
-    """Make a pack with the keys of `PackFile`, as if read from `path`, and write nothing."""
+def compose_pack(
+    path: Path, content: Mapping[str, Any], comment: str = "", table_content: bytes | None = None
+) -> Pack:
+    """Make a pack with the keys of `PackFile`, as if read from `path`, and write nothing.
+
+    `table_content` is that of its `sites_file`.
+    """
     lines = [f"# {line}" for line in textwrap.wrap(comment, _WIDTH)]
     content = {"format": FORMAT, **content}
     tables = {key: value for key, value in content.items() if isinstance(value, Mapping)}
@@ -31,7 +36,7 @@ def compose_pack(path: Path, content: Mapping[str, Any], comment: str = "") -> P
         lines += ["", f"[{name}]", *_pairs(table)] if table else []
     for scenario in content.get("scenarios", ()):
         lines += ["", "[[scenarios]]", *_pairs(scenario)]
-    return parse_pack("\n".join(lines) + "\n", path)
+    return parse_pack("\n".join(lines) + "\n", path, table_content)
 
 
 def _pairs(table: Mapping[str, Any]) -> list[str]:

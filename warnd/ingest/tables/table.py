@@ -165,15 +165,18 @@ def read_table(
     sheet: str | None = None,
     date_order: str | None = None,
     expect: Iterable[str] = (),
+    content: bytes | None = None,
 ) -> Table:
     """Read a table from a file, or from a DataFrame, which messages then call `name`.
 
-    The column names in `expect` help to find a file's header, and its sheet.
+    The column names in `expect` help to find a file's header, and its sheet. `content` is the
+    file's bytes, if they have been read already.
     """
     if not isinstance(source, str | PathLike):
         return replace(_from_frame(source, name), date_order=date_order)
     expected = set(map(key, expect)).__contains__
-    table = parse_table(read_content(Path(source)), str(source), encoding, sheet, expected)
+    content = read_content(Path(source)) if content is None else content
+    table = parse_table(content, str(source), encoding, sheet, expected)
     if table.overfull:
         raise InputError(f"{source}, line {table.overfull[0]}", OVERFULL, OVERFULL_CURE)
     return replace(table, date_order=date_order)

@@ -17,7 +17,7 @@ from warnd.core.units import UM_PER_MM, YEAR_DAYS
 from warnd.engine.series.rain_arrays import OBSERVED
 from warnd.engine.series.record import SeriesNeeds, SiteRecord, TimeSpan, build_series
 from warnd.service.sites.records import SiteRecords
-from warnd.service.sites.validation import unzoned
+from warnd.service.sites.validation import uncalibrated, unzoned
 from warnd.service.sites.watchlist import RainSource, WatchedSite, Watchlist
 from warnd.store import packed
 from warnd.store.feeds import open_problems
@@ -43,6 +43,7 @@ def source_problems(
         **dict(short_records(records.watchlist, records.first_starts_s(), now_s)),
         **dict(_gauges_at_zero(records, reports, now_s)),
         **{f"site {site_id}": fault for site_id, fault in records.faults.items()},
+        **dict(uncalibrated(records.watchlist)),
         **dict(unzoned(records.watchlist.settings)),
     }
 

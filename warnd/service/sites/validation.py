@@ -86,10 +86,22 @@ def cautions(watchlist: Watchlist, steps_s: Mapping[str, int]) -> Iterator[tuple
             yield site.id, " ".join([f"Alerts will say that {reach.line}.", *reach.cautions])
         if "earthquakes" in site.pack.needs and not watchlist.settings.feeds.earthquakes:
             yield site.id, "Its rules use shaking, but [feeds.earthquakes] is off."
+    yield from uncalibrated(watchlist)
     yield from _layer_cautions(watchlist.settings)
     yield from map_faults(watchlist.survey)
     yield from review_channels(watchlist.settings)
     yield from cap_cautions(watchlist.settings)
+
+
+def uncalibrated(watchlist: Watchlist) -> Iterator[tuple[str, str]]:
+    """Yield the subject and text of a problem, if some sites have no row in their pack's table."""
+    tabled = (site for site in watchlist.sites.values() if site.pack.site_table)
+    if sites := [site.id for site in tabled if not site.pack.has_row_for(site.id)]:
+        yield (
+            f"{counted(len(sites), 'site')} not calibrated",
+            f"the rules' table has no row for {first_few(sites)}, so the pack's [site_values] are "
+            'used, which may alert too often. Run "warnd calibrate" again, or add the rows.',
+        )
 
 
 def unzoned(settings: LoadedSettings) -> Iterator[tuple[str, str]]:

@@ -106,6 +106,8 @@ def _plain(value: Any) -> Any:
         return value
     plain = {}
     for key, item in value.items():
+        if isinstance(item, bytes):
+            continue  # a kept file
         if key.endswith("_s") and isinstance(item, int | None):
             plain[key.removesuffix("_s")] = None if item is None else times.iso(item)
         else:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from warnd.core.errors import InputError
-from warnd.engine.rules.pack import Pack, parse_pack
+from warnd.engine.rules.pack import Pack, parse_pack, site_table_key
 from warnd.service.sites.watchlist import packs_key
 from warnd.store.database import Store
 from warnd.store.inquiry import document, uptimes
@@ -18,11 +18,13 @@ class KeptPack(NamedTuple):
     path: str
     digest: str
     text: str
+    table: bytes | None  # the content of its table of sites
+    site_values: dict[str, float]  # the place's own
 
     def load(self) -> Pack | None:
         """Parse the pack; None if it uses a model file that has since changed or gone."""
         with suppress(InputError):
-            pack = parse_pack(self.text, Path(self.path))
+            pack = parse_pack(self.text, Path(self.path), self.table)
             return pack if pack.digest == self.digest else None
         return None
 
@@ -45,7 +47,10 @@ def in_force_at(store: Store, place: str, at_s: int) -> InForce | None:
     packs = document(store, packs_key(digest))
     pack_digest = json.loads(packs[1]).get(place) if packs else None
     if pack_digest and (kept_pack := document(store, pack_digest)):
-        pack = KeptPack(kept_pack[0], pack_digest, kept_pack[1].decode("utf-8-sig"))
+        _, table = document(store, site_table_key(pack_digest)) or (None, None)
+        pack = KeptPack(kept_pack[0], pack_digest, kept_pack[1].decode("utf-8-sig"), table, {})
+        if table and (loaded := pack.load()):
+            pack = pack._replace(site_values=dict(loaded.values_at(place).numbers))
     return InForce(kept[0], digest, _bearing_on(place, json.loads(kept[1])), pack)
 
 
