@@ -18,7 +18,7 @@ _DEPTHS_MM = {
     **dict.fromkeys(("kgm-2", "kg/m2", "l/m2"), 1.0),  # of water
     **dict.fromkeys(("m", "metres", "meters"), 1_000.0),
 }
-_TIMES_S = {
+TIME_UNITS_S = {
     **dict.fromkeys(("s", "sec", "second"), 1),
     **dict.fromkeys(("min", "minute"), MINUTE_S),
     **dict.fromkeys(("h", "hr", "hour"), HOUR_S),
@@ -26,7 +26,7 @@ _TIMES_S = {
 }
 _UNIT = re.compile(
     rf"({'|'.join(map(re.escape, _DEPTHS_MM))})"
-    rf"(?:(?:/|per|(?<=/m2))({'|'.join(_TIMES_S)})|\.?({'|'.join(_TIMES_S)})-1)?"
+    rf"(?:(?:/|per|(?<=/m2))({'|'.join(TIME_UNITS_S)})|\.?({'|'.join(TIME_UNITS_S)})-1)?"
 )
 
 
@@ -38,7 +38,7 @@ def parse_rain_unit(text: str) -> tuple[float, int | None]:
     found = _UNIT.fullmatch(re.sub(r"[\s*^()\[\]]|(?<=kg)\.", "", text.lower()))
     if not found:
         raise ValueError(f'"{text}" is not a unit of rain. Use one such as "mm", "0.1mm" or "mm/h"')
-    return _DEPTHS_MM[found[1]], _TIMES_S.get(found[2] or found[3])
+    return _DEPTHS_MM[found[1]], TIME_UNITS_S.get(found[2] or found[3])
 
 
 def _unit(text: str) -> str:
@@ -72,7 +72,7 @@ class GridFormat(Section):
     missing: Many[FiniteFloat] = ()
     crs: str | None = None
     step: Step | None = None
-    stamp: Literal["start", "end"] | None = None
+    stamp: Literal["start", "middle", "end"] | None = None
     start: Annotated[datetime, BeforeValidator(_start)] | None = None
     date_format: Annotated[str, AfterValidator(_date_format)] | None = None
     timezone: ZoneName = "UTC"

@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -89,6 +89,22 @@ def _status(name: str, on_fault: OnFault) -> os.stat_result | None:
         return None
 
 
+def survey_folder(
+    pattern: Path, receipts: Mapping[str, str], ignored_suffixes: tuple[str, ...] = ()
+) -> tuple[dict[str, os.stat_result], list[Batch | Problem]]:
+    """List a feed's files, with the folder's problems and a batch that forgets those now gone."""
+    faults: list[InputError] = []
+    found = matching_files(pattern, faults.append).items()
+    files = {name: status for name, status in found if not name.endswith(ignored_suffixes)}
+    outcomes: list[Batch | Problem] = [*map(Problem.of, faults)]
+    if not (files or faults):
+        text = "no file matches this path. Check the path, or put files there."
+        outcomes.append(Problem(str(pattern), text, serious=False))
+    if not faults and (gone := receipts.keys() - map(storable, files)):
+        outcomes.append(Batch("files removed", receipts=dict.fromkeys(gone), history=True))
+    return files, outcomes
+
+
 def pull_folder(
     pattern: Path,
     context: PullContext,
@@ -100,14 +116,8 @@ def pull_folder(
 
     `digest` stands for the settings. When it changes, every file is read again.
     """
-    faults: list[InputError] = []
-    files = matching_files(pattern, faults.append)
-    yield from map(Problem.of, faults)
-    if not (files or faults):
-        cure = "Check the path, or put files there."
-        yield Problem(str(pattern), f"no file matches this path. {cure}", serious=False)
-    if not faults and (gone := context.receipts.keys() - map(storable, files)):
-        yield Batch("files removed", receipts=dict.fromkeys(gone), history=True)
+    files, outcomes = survey_folder(pattern, context.receipts)
+    yield from outcomes
     names = sorted(files) if by_name else files
     stamps = {name: f"{files[name].st_size} {files[name].st_mtime_ns} {digest}" for name in names}
     fresh = [

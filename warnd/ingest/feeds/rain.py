@@ -11,7 +11,7 @@ _MAX_UM = np.iinfo(np.int32).max
 
 
 def rain_readings(
-    start_s: ArrayLike, length_s: int, depth_mm: NDArray[np.float64], rank: int = 0
+    start_s: ArrayLike, length_s: ArrayLike, depth_mm: NDArray[np.float64], rank: int = 0
 ) -> tuple[Readings, NDArray[np.bool_]]:
     """Turn depths of rain into readings, and mark those that hold a value.
 

@@ -17,13 +17,15 @@ from warnd.service.check.finding import CheckFinding, finding_of
 from warnd.service.check.gauges import review_gauges, review_tables
 from warnd.service.check.settings import review_mail, review_pack
 from warnd.service.check.sources import review_record_lengths, review_scaling
-from warnd.service.feeds.registry import gauge_files, other_feeds
+from warnd.service.feeds.registry import gauge_files, grid_feeds, other_feeds
 from warnd.service.jobs.job import Job
 from warnd.service.jobs.registry import background_jobs
 from warnd.service.sites.records import SiteRecords
 from warnd.service.sites.validation import cautions, check_steps, check_watchlist
 from warnd.service.sites.watchlist import Watchlist
 from warnd.store.database import FILE_NAME, Store
+
+_GRID_FILES_TRIED = 24  # the newest of a folder; --feeds tries them all
 
 
 def review(watchlist: Watchlist, try_feeds: bool) -> Iterator[CheckFinding]:
@@ -50,6 +52,9 @@ def review(watchlist: Watchlist, try_feeds: bool) -> Iterator[CheckFinding]:
             yield from review_scaling(records)
     yield from review_gauges(gauge_files(watchlist), steps_s, first_starts_s)
     yield from review_tables(watchlist, try_feeds)
+    for grid in () if try_feeds else grid_feeds(watchlist):
+        tried = grid.probe(wall_clock(), _GRID_FILES_TRIED)
+        yield from (finding_of(found, f"{grid.name}: ") for found in tried)
     jobs = list(background_jobs(watchlist))
     tasks: list[ProbedFeed | GaugeUrl | Job] = [*other_feeds(watchlist), *jobs] if try_feeds else []
     for task in tasks:

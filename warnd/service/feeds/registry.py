@@ -10,6 +10,7 @@ from warnd.service.sites.watchlist import GAUGE_FILES, Watchlist, gauge_feed_nam
 
 if TYPE_CHECKING:
     from warnd.ingest.feeds.forecast_table import ForecastTableFeed
+    from warnd.ingest.feeds.grids import GridFeed
 
 
 def watched_gauges(watchlist: Watchlist) -> Iterator[WatchedGauge]:
@@ -44,6 +45,21 @@ def forecast_feed(watchlist: Watchlist) -> Iterator["ForecastTableFeed"]:
         yield ForecastTableFeed(forecast, zones)
 
 
+def grid_feeds(watchlist: Watchlist) -> Iterator["GridFeed"]:
+    """Yield the feed of each grid that a site takes rain from."""
+    for name, grid in watchlist.settings.grids.items():
+        from warnd.ingest.feeds.grids import GridFeed
+
+        sites = {
+            site.id: (source.stored_as, site.point)
+            for site in watchlist.sites.values()
+            for source in site.sources
+            if source.label == name and site.point
+        }
+        if sites:
+            yield GridFeed(f"grid {name}", grid, sites)
+
+
 def other_feeds(watchlist: Watchlist) -> Iterator[ProbedFeed | GaugeUrl]:
     """Make every feed but the gauge files: those that may be slow, or hang.
 
@@ -54,6 +70,7 @@ def other_feeds(watchlist: Watchlist) -> Iterator[ProbedFeed | GaugeUrl]:
     for gauge in watched_gauges(watchlist):
         if gauge.settings.url:
             yield GaugeUrl(gauge_feed_name(gauge.id, settings), gauge, network)
+    yield from grid_feeds(watchlist)
     if feeds.imerg:
         from warnd.ingest.feeds.imerg import ImergFeed
 
