@@ -1,7 +1,5 @@
 """Synthetic grid files of 2 x 3 cells of a degree, from 4 to 6 north and 100 to 103 east."""
 
-from datetime import UTC, datetime
-
 import numpy as np
 import rasterio
 import rasterio.shutil
@@ -56,9 +54,8 @@ def write_grib(path, stack, hours, parameter=8):
     """Totals since the start of 1 March 2024, up to each of `hours`, by the WMO's template 4.8."""
     options = {"DISCIPLINE": 0, "IDS": "CENTER=7 REF_TIME=2024-03-01T00:00:00Z", "PDS_PDTN": 8}
     for band, hour in enumerate(hours, 1):
-        end = datetime(2024, 3, 1, hour, tzinfo=UTC)
         options[f"BAND_{band}_PDS_TEMPLATE_ASSEMBLED_VALUES"] = (
-            f"1 {parameter} 2 0 96 0 0 1 0 1 0 0 255 0 0 {end:%Y %m %d %H} 0 0 1 0 1 2 1 {hour} 255 0"
+            f"1 {parameter} 2 0 96 0 0 1 0 1 0 0 255 0 0 2024 3 1 {hour} 0 0 1 0 1 2 1 {hour} 255 0"
         )
     tiff = write_geotiff(path.with_suffix(".tif"), stack)
     rasterio.shutil.copy(tiff, path, "GRIB", **options)

@@ -117,3 +117,34 @@ def test_the_settings_supply_the_map_and_the_imerg_service(ground, tmp_path):
         """)
         warnd("map", "--date", "2024-03-07", "--config", tmp_path / "warnd.toml", "--out", tmp_path)
     assert read_tif(tmp_path / "hazard-2024-03-07.tif").tolist() == [[0, 0, 1, 1, 2], [0] * 5]
+
+
+def mapped_from(ground, tables, rain, *words):
+    config = ground.with_name("warnd.toml")
+    site = f'sites.a = {{ lat = 45.1, lon = 15, rain = "{rain}", rules = "lhasa" }}'
+    config.write_text(f'{site}\n{tables}\n[susceptibility]\nmap = "{ground.name}"\nari95_mm = 20')
+    said = warnd("map", "--date", "2024-03-07", "--config", config, "--out", ground.parent, *words)
+    return read_tif(ground.with_name("hazard-2024-03-07.tif")).tolist(), said.err
+
+
+def test_a_grid_of_the_settings_is_added_up_by_day(ground, tmp_path):
+    for day, hour in np.ndindex(7, 2):  # 24 mm a day in the north, and 12 in the south
+        path = tmp_path / f"r_202403{day + 1:02}{hour * 12:02}00.tif"
+        write_tif(path, [[1.0], [0.5]], 0.1, "EPSG:4326", (15, 45.2))
+    grid = '[grids.radar]\npath = "r_*"\nunit = "mm/h"\nstep = "12h"\nstamp = "start"'
+    assert mapped_from(ground, grid, "radar") == ([[0, 0, 1, 1, 2], [0] * 5], "")
+    path.write_text("")
+    levels, cautions = mapped_from(ground, grid, "radar", "--rain", "radar")
+    assert np.isnan(levels[1]).all()
+    assert "cut off" in cautions and "on 2024-03-07" in cautions
+
+
+def test_gauges_are_interpolated_and_a_dead_one_is_not_dry(ground, tmp_path):
+    lons, lats = read_grid(ground).lonlat([0, 1, 1], [4, 4, 3])
+    tables = ""
+    for n, mm in enumerate([25, 15, ""]):
+        days = "".join(f"2024-03-0{day},{mm}\n" for day in range(1, 8))
+        (tmp_path / f"{n}.csv").write_text(f"date,rain_mm\n2024-02-29,0\n{days}")
+        tables += f'[gauges.g{n}]\npath = "{n}.csv"\nlat = {lats[n]}\nlon = {lons[n]}\n'
+    levels, cautions = mapped_from(ground, tables, "nearby")
+    assert ([row[4] for row in levels], levels[0][3], cautions) == ([2, 0], 1, "")

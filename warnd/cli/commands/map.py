@@ -38,9 +38,9 @@ _OF_A_DAY = ("susceptibility", "rain", "rules", "ari95", "config")
 )
 @click.option(
     "--rain",
-    type=click.Path(path_type=Path),
-    help="A folder or quoted pattern of daily rasters in mm, each with its date in its name, or "
-    "of IMERG granules. Default: the settings' IMERG feed.",
+    metavar="SOURCE|FILES",
+    help="nearby (the gauges), imerg or a grid's name. Or a folder or quoted pattern of grids, "
+    "IMERG granules, or daily rasters in mm with dates in their names. Default: the sites' source.",
 )
 @click.option("--rules", default="lhasa", show_default=True, help="A shipped pack, or a path.")
 @click.option(
@@ -112,22 +112,22 @@ def _map_day(day: date, given: dict[str, Any], out: Path, workers: "Workers") ->
     from warnd.maps.terrain.susceptibility_map import SusceptibilityMap
 
     path, ari95 = given["susceptibility"], _number_or_file(given["ari95"])
-    if given["config"] or not (path and given["rain"]):
+    source = given["rain"]
+    is_files = source is not None and (Path(source).exists() or bool({"/", "*", "?"} & set(source)))
+    settings = None
+    if given["config"] or not (path and is_files):
         settings = load_settings(given["config"])
         path, ari95 = path or settings.susceptibility.map, ari95 or settings.susceptibility.ari95_mm
         if not path:
             raise InputError(settings.path, "it names no map", "Give --susceptibility FILE.")
-        if not (given["rain"] or settings.feeds.imerg):
-            raise InputError(settings.path, "the IMERG feed is off", "Give --rain, or turn it on.")
     pack, ground = load_pack(locate_pack(given["rules"], Path())), SusceptibilityMap.open(path)
     days = hazard.days_needed(pack, day)
-    if given["rain"]:
-        rain = gridded_rain.read_rain_files(given["rain"], ground.grid, days)
+    if settings and (not is_files or source in settings.grids):
+        from warnd.analysis.map_rain import read_source_rain
+
+        rain = read_source_rain(settings, source, ground.grid, days)
     else:
-        assert settings.feeds.imerg
-        rain = gridded_rain.read_imerg_rain(
-            settings.feeds.imerg, settings.network, ground.grid, days
-        )
+        rain = gridded_rain.read_rain_files(Path(source), ground.grid, days)
     file = out / f"hazard-{day}.tif"
     counts = hazard.HazardMap.of(pack, ground, rain, ari95).write(file, workers)
     _print_shares({str(level): count for level, count in counts.items()}, file)

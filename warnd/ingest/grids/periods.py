@@ -11,8 +11,9 @@ from warnd.core.times import span
 from warnd.core.units import DAY_S, HOUR_S, MINUTE_S
 from warnd.ingest.grids.contents import Contents, Doubt, Floats, Integers
 
+DATE_IN_NAME = r"(?<!\d)((?:19|20)\d\d)[-_.]?(0[1-9]|1[0-2])[-_.]?([0-3]\d)"
 _DATE = re.compile(
-    r"(?<!\d)((?:19|20)\d\d)[-_.]?(0[1-9]|1[0-2])[-_.]?([0-3]\d)"
+    f"{DATE_IN_NAME}"
     r"(?:[-_.T ]?([01]\d|2[0-3])(?:[-_.:h]?([0-5]\d)(?:[-_.:]?[0-5]\d)?)?(?![hH]))?(?!\d)"
 )
 _SHARE_BEFORE_STAMP = {"start": 0, "middle": 0.5, "end": 1}

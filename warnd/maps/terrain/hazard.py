@@ -58,8 +58,9 @@ class HazardMap:
         depth_mm = rain.depth_mm.reshape(len(rain.days), -1).T
         if np.isnan(depth_mm).all():
             cause = f"there is no rain data over {ground.path.name} for this day or those before"
-            raise InputError(str(rain.days[-1]), cause, " ".join(rain.problems[:3]))
-        has_gap = np.isnan(depth_mm.sum(axis=1)) | bool(rain.unfinished)
+            cure = " ".join(rain.problems[:3]) or 'Check the date. For gauges, run "warnd ingest".'
+            raise InputError(str(rain.days[-1]), cause, cure)
+        has_gap = np.isnan(depth_mm.sum(axis=1)) | rain.partial.any(axis=0).ravel()
         indicators = _last_day(pack, depth_mm, rain.days[0])
         return cls(pack, ground, rain.grid, rain.days[-1], indicators, has_gap, ari95_mm)
 
@@ -86,6 +87,8 @@ class HazardMap:
         rows, columns, has_rain = self.rain_grid.locate(tile.crs, *tile.xy(*mapped.nonzero()))
         cell = rows * self.rain_grid.width + columns
         given = {"susceptibility": index[mapped].round(6), "susceptibility_class": classes[mapped]}
+        # On a map, each cell is a site of its own.
+        given |= {"site_index": given["susceptibility"], "site_class": classes[mapped]}
         if isinstance(self.ari95_mm, Path):
             given["ari95"] = _ari95_mm(self.ari95_mm, tile, mapped)
         elif self.ari95_mm:
