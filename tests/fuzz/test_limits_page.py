@@ -26,6 +26,8 @@ CONSTANTS = {
     "Dry periods between tips, over all of a file's gauges": "ingest.gauges MAX_ADDED_PERIODS",
     "A gauge file from a `url`": "ingest MAX_DOWNLOAD_BYTES",
     "A sheet sent through the console": "web MAX_SHEET_BYTES",
+    "A GeoJSON layer of sites or zones": "ingest.layers MAX_GEOJSON_BYTES",
+    "Sections cut from roads": "ingest.layers MAX_SECTIONS",
     "Size of the settings, or of a pack": "config MAX_TOML_BYTES",
     "Dotted parts in a key": "config MAX_KEY_PARTS",
     "A length of time": "config _LONGEST_DAYS",

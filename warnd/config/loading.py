@@ -123,7 +123,7 @@ def _zones(
     """Give each zone by its id, with its place. A `[zones.ID]` table adds to the row of that id."""
     zones: dict[str, tuple[str, Zone]] = {}
     for where, row in rows:
-        table = settings.zones.get(row.id, Zone())
+        table = settings.zones.get(row.id) or Zone.model_construct()
         keys = dict(settings.zone_defaults) | _given(row) | _given(table)
         keys["sites"] = tuple(dict.fromkeys(row.sites + table.sites))
         keys["notify"] = tuple(dict.fromkeys(row.notify + table.notify)) or keys["notify"]

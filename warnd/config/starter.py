@@ -56,8 +56,8 @@ class Starter:
         """Put a region's layers and gauges in place of the example's site and gauge."""
 
         def named(path: Path | None) -> str | None:
-            whole, base = os.path.abspath(path or ""), os.path.abspath(folder)  # noqa: PTH100
-            return path and whole.removeprefix(base + os.sep)
+            inside = os.path.abspath(folder) + os.sep  # noqa: PTH100, as a link is not followed
+            return os.path.abspath(path).removeprefix(inside) if path else None  # noqa: PTH100
 
         layers = {
             "sites_file": named(region.sites),

@@ -52,7 +52,9 @@ def test_other_formats_give_the_same_site(tmp_path):
         pyogrio.raw.write(tmp_path / name, shapes, columns, ["id", "name"], **how)
     (tmp_path / "xy.csv").write_text("id;name;X;Y\n7;Città;500000,0;0\n")
     (tmp_path / "wkt.csv").write_text("WKT,id,name\nPOINT (500000 0),7,Città\n")
-    for name in "a.gpkg", "a.gpkg|layername=a", "a.shp", "xy.csv", "wkt.csv":
+    write_layer(tmp_path / "xy.json", point(500_000, 0, id=7, name="Città"))
+    write_layer(tmp_path / "a.json", point(9, 0, id=7, name="Città"))
+    for name in "a.gpkg", "a.gpkg|layername=a", "a.shp", "xy.csv", "wkt.csv", "xy.json", "a.json":
         site = sites(tmp_path / name, layer_crs="EPSG:32632")["7"]
         assert (site["name"], site["lon"], site["lat"]) == ("Città", 9, 0)
     (tmp_path / "a.prj").unlink()

@@ -57,6 +57,8 @@ def read_layer(path: Path, crs: str | None = None, expect: Iterable[str] = ()) -
         table, stated = read_table(path, expect=expect), None
         geometries = _geometries_in(table, crs)
     layer = Layer(table, [_shape(one, table, row) for row, one in enumerate(geometries)])
+    if suffix in _GEOJSON_SUFFIXES and all(map(_is_on_earth, layer.shapes)):
+        crs = None  # GeoJSON is in degrees by its standard, whatever the other layer is in
     return _in_degrees(layer, stated or crs)
 
 
@@ -180,12 +182,19 @@ def _in_degrees(layer: Layer, crs: str | None) -> Layer:
     if crs and any(shapes) and not _WGS84.fullmatch(crs):
         shapes = _reprojected(shapes, crs, table.name)
     for row, shape in enumerate(shapes):
-        if shape and not all((abs(run) <= (360, 90)).all() for run in shape.runs):
-            cure = 'Check that x and y are not swapped, or set layer_crs, as in "EPSG:32632".'
+        if not _is_on_earth(shape):
+            cure = (
+                "Check that x and y are not swapped, and export it with its coordinate system. "
+                'If it states none, set layer_crs, as in "EPSG:32632".'
+            )
             raise InputError(table.where(row), "it is not at a longitude and latitude", cure)
     return Layer(
         table, [s.moved(_unbroken) if s and s.kind == Kind.LineString else s for s in shapes]
     )
+
+
+def _is_on_earth(shape: Shape | None) -> bool:
+    return not shape or all((abs(run) <= (360, 90)).all() for run in shape.runs)
 
 
 def _reprojected(shapes: list[Shape | None], crs: str, name: str) -> list[Shape | None]:

@@ -31,8 +31,10 @@ class Shape(NamedTuple):
     @classmethod
     def of(cls, geometry: "dict[str, Any] | Shape | None") -> "Shape | None":
         """Read a GeoJSON geometry; None if it is empty. A collection gives its fullest kind."""
-        if not geometry or isinstance(geometry, Shape):
-            return geometry or None
+        if not geometry:
+            return None
+        if isinstance(geometry, Shape):
+            return geometry
         if geometry["type"] == "GeometryCollection":
             members = list(filter(None, map(cls.of, geometry["geometries"])))
             kind = max((member.kind for member in members), default=Kind.Point)

@@ -16,7 +16,7 @@ MAX_SECTIONS = 100_000
 
 def read_sites(path: Path, settings: Settings | None = None) -> list[Row]:
     """Read each site's keys, for the settings to validate, and its shape."""
-    settings = settings or Settings()
+    settings = settings or Settings.model_validate({})
     columns = dict(settings.site_columns)
     layer = read_layer(path, settings.layer_crs, [name or key for key, name in columns.items()])
     rows = list(read_rows(layer, columns, "site_columns"))
