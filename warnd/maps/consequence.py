@@ -1,5 +1,6 @@
 """What is at stake at each site, and at any set of sites with nothing counted twice."""
 
+import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +12,7 @@ from warnd.core.errors import InputError
 
 # Added to each site's consequence, so that hazard still ranks the sites where nothing is at stake.
 _LEAST_WEIGHT = 0.1
+_WHOLE = re.compile(r"[^.,]*|[1-9]\d{0,2}([.,]\d{3})+")
 
 
 @dataclass(frozen=True)
@@ -77,11 +79,9 @@ class Consequence:
 
 def column_values(sites: Mapping[str, Site], column: str) -> dict[str, float]:
     """Read a column of the sites. A cell that is not a number of 0 or more is left out."""
-    from warnd.ingest.tables.numbers import parse_numbers
-
     cells = {site_id: site.attribute(column) for site_id, site in sites.items()}
     texts = {site_id: cell for site_id, cell in cells.items() if isinstance(cell, str)}
-    cells |= zip(texts, parse_numbers(list(texts.values())).values.tolist(), strict=True)
+    cells |= zip(texts, parse_counts(list(texts.values())), strict=True)
     values = {key: n for key, n in cells.items() if isinstance(n, float) and 0 <= n < 1e100}
     if not values:
         names = {name for site in sites.values() for name in site.attributes}
@@ -89,3 +89,12 @@ def column_values(sites: Mapping[str, Site], column: str) -> dict[str, float]:
         cause = f'no site has a number in a column "{column}"'
         raise InputError("[consequence]", cause, cure or "Add it to the sites.")
     return values
+
+
+def parse_counts(cells: list[str]) -> list[float]:
+    """Read counts, with NaN for other text. Among whole numbers, "1,250" and "1.250" are 1250."""
+    from warnd.ingest.tables.numbers import parse_numbers
+
+    if all(_WHOLE.fullmatch(cell.strip()) for cell in cells):
+        cells = [re.sub("[.,]", "", cell) for cell in cells]
+    return parse_numbers(cells).values.tolist()

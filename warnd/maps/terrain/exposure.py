@@ -15,8 +15,7 @@ from warnd.config.fields import suggest
 from warnd.config.maps import ConsequenceSettings
 from warnd.core.errors import InputError
 from warnd.core.text import folded
-from warnd.ingest.tables.numbers import parse_numbers
-from warnd.maps.consequence import Tally
+from warnd.maps.consequence import Tally, parse_counts
 from warnd.maps.terrain.grid import WGS84
 from warnd.maps.terrain.raster import read_grid, sample_layer
 from warnd.maps.terrain.vectors import Vectors, is_vector, read_outlines, read_vectors, reprojected
@@ -114,11 +113,12 @@ def _people_in_column(layer: Vectors, column: str) -> NDArray[np.floating]:
     for name, cells in layer.fields.items():
         if folded(name) == folded(column):
             if cells.dtype.kind not in "iuf":
-                cells = parse_numbers([str(cell) for cell in cells]).values
+                cells = np.array(parse_counts([str(cell) for cell in cells]))
             if np.isfinite(cells).any():
                 return _counts(cells)
+            raise InputError(layer.path, f'its column "{name}" has no numbers', "Fill it in.")
     cure = f"Name one as people_column.{suggest(column, layer.fields)}"
-    raise InputError(layer.path, f'it has no numbers in a column "{column}"', cure)
+    raise InputError(layer.path, f'it has no column "{column}"', cure)
 
 
 def _people_on_raster(path: Path, shapes: NDArray[np.object_], crs: CRS, within_m: float) -> _Found:
