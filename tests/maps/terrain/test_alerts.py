@@ -44,8 +44,9 @@ def coordinates(metres_east):
     return f"{spot.y:.5f}, {spot.x:.5f}"
 
 
-def test_one_storm_gives_each_site_the_level_of_its_class(mapped):
-    mapped.configure(places("lhasa"), top=MAP)
+@pytest.mark.parametrize("rules", ["lhasa", "lhasa_by_site"])
+def test_one_storm_gives_each_site_the_level_of_its_class(mapped, rules):
+    mapped.configure(places(rules), top=MAP)
     alert_after(mapped, 40)
     sites = {site["id"]: site for site in mapped.status()["sites"]}
     assert [sites[name]["level"] for name in ("flat", "bank", "cliff")] == [
