@@ -138,7 +138,7 @@ def test_a_value_counts_only_where_the_rest_of_its_condition_holds(station):
     assert station.cycle(3) == [WORSE]
 
 
-def test_a_days_rain_starting_again_is_no_growth(station):
+def test_growth_is_measured_across_midnight(station):
     use_rules(station, "cr1 >= 60")
     hours(station, [0] * 20 + [50, 50])
     assert station.cycle(0, 22.3) == [WARNING]
@@ -146,7 +146,7 @@ def test_a_days_rain_starting_again_is_no_growth(station):
     for count in range(1, 7):
         hours(station, [0] * 20 + [50, 50, 0, 0] + [25] * count)
         told.append(WORSE in station.cycle(1, count + 0.3))
-    assert told == [False] * 5 + [True]
+    assert told == [False, True, False, False, True, False]  # 100 mm, then 150, then 225
 
 
 def test_growth_that_only_late_data_show_is_told_once(station):

@@ -7,7 +7,7 @@ from tests.support.station import ONE_SITE, at, daily_csv, hourly_csv
 WARNING, NORMAL = "Landslide WARNING: The Slope", "Stand-down to normal: The Slope"
 DRY_DAYS = 20
 DRY = [0] * 24 * DRY_DAYS
-STORM = [0] * 12 + [35, 35] + [0] * 10  # a day of 70 mm
+STORM = [35, 35] + [0] * 22  # the last 24 hours have 70 mm until midnight, and no longer
 
 
 def with_spare(keys="", rain='["main", "spare"]'):
@@ -57,8 +57,8 @@ def test_a_short_gap_is_as_wet_as_the_wetter_reading_beside_it(station, before, 
     """Two missing hours at 20 mm make 60 mm of the day's 20."""
     log(station, STORM)
     station.cycle(1, 0.5)
-    log(station, STORM + [0] * 10 + [before, None, None, after] + [0] * 10)
-    station.run_at(at(2, 0.5))
+    log(station, STORM + [0] * 10 + [before, None, None, after] + [0] * 12)
+    station.run_at(at(2, 2.5))
     assert station.state() == (["normal", "watch", "warning"][level], "degraded")
 
 

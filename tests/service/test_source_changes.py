@@ -28,17 +28,18 @@ def test_the_old_gauges_rain_counts_until_it_has_left_the_window(station, source
     assert cr14_at(station, 0, 0.5) == ("warning", 240)
     use(station, *sources)
     found = {}
-    for day in (0, 8, 10, 12):
+    for day in (0, 8, 10, 12, 13):
         hours = 24 * (dry_days_before + day) + 2
         station.write("other.csv", hourly_csv([0] * hours, -dry_days_before))
         found[day] = cr14_at(station, day, 2.5)
         station.restart()
-    # Each day from the 9th drops 48 mm, and the day before still holds its level.
+    # Each hour from the 9th day drops 2 mm, and a level is held for 24 hours.
     assert found == {
         0: ("warning", 240),
         8: ("warning", 240),
-        10: ("watch", 144),
-        12: ("normal", 48),
+        10: ("warning", 188),
+        12: ("watch", 92),
+        13: ("normal", 44),
     }
     assert [row["cr14"] for row in station.replay() if row["date"] == "2024-03-05"] == ["240"]
 

@@ -135,7 +135,9 @@ def test_hourly_history_arrives_an_hour_at_a_time(station):
     assert [(row["time"], row["level"]) for row in messages if row["kind"] != "reminder"] == [
         ("2024-03-02T08:15:00Z", "watch"),
         ("2024-03-02T09:15:00Z", "warning"),
-        ("2024-03-04T00:15:00Z", "normal"),  # once the dry day's last hour is in
+        # The 45 mm count until 08:00 next day, and the last 30 until 09:00. The hold is a day.
+        ("2024-03-04T08:15:00Z", "watch"),
+        ("2024-03-04T09:15:00Z", "normal"),
     ]
 
 

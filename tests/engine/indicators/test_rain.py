@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -84,7 +86,7 @@ def test_more_rain_never_lowers_an_indicator(name):
 
 
 @given(st.lists(st.tuples(st.integers(0, 4), st.integers(0, 90_000)), min_size=1, max_size=30))
-def test_each_entry_of_a_tape_is_scored_on_the_days_as_they_then_stood(steps):
+def test_each_revision_is_scored_on_the_days_as_they_then_stood(steps):
     days, positions, amounts, views = [], [], [], []
     for back, rain_um in steps:
         days = [*days[: max(len(days) - back, 0)], rain_um]
@@ -93,4 +95,5 @@ def test_each_entry_of_a_tape_is_scored_on_the_days_as_they_then_stood(steps):
         views.append(days)
     for name in NAMES:
         expected = [compute(name, Revisions.of(view))[-1] for view in views]
-        assert compute(name, Revisions.of(amounts, positions=positions)).tolist() == expected
+        revisions = replace(Revisions.of(amounts), position=np.array(positions, np.int32))
+        assert compute(name, revisions).tolist() == expected

@@ -120,7 +120,8 @@ def test_one_hour_of_an_hourly_gauge(hourly):
 
 
 @pytest.mark.parametrize(
-    ("words", "cr1", "peak1h"), [(["20"], "20", ""), (["80"], "80", "45"), (["--strike"], "0", "")]
+    ("words", "cr1", "peak1h"),
+    [(["20"], "20", ""), (["92"], "92", "90"), (["--strike"], "0", "0")],  # 92 keeps the shape
 )
 def test_a_whole_day_of_an_hourly_gauge(hourly, words, cr1, peak1h):
     hours(hourly, [1, 45] + [0] * 46)
@@ -142,8 +143,7 @@ def test_correcting_today_does_not_hide_the_rain_still_to_come(hourly):
     correct(hourly, "main", "2024-03-01", "20")
     hours(hourly, [0] * 10 + [25] * 4 + [0] * 12)
     assert hourly.cycle(1, 2) == [WARNING]
-    assert rain_of(hourly) == 0
-    assert hourly.site()["reasons"][0]["value"] == 120
+    assert rain_of(hourly) == 116  # the first two hours of the entry are now a day old
 
 
 def test_a_gauge_read_each_morning_keeps_its_own_days(station):

@@ -80,11 +80,11 @@ def test_once_the_gauge_has_reported_a_correction_outranks_it(hourly):
 
 
 def test_an_entry_for_the_running_hour_does_not_end_a_warning(hourly):
-    log(hourly, [0] * 10 + [70] + [0] * 36)
+    log(hourly, [70] + [0] * 46)
     assert WARNING in hourly.cycle(1, 23.8)
     correct(hourly, "2024-03-02 23:00", "0")
     assert hourly.cycle(1, 23.9) + hourly.cycle(2, 0.1) == []
-    log(hourly, [0] * 10 + [70] + [0] * 37)
+    log(hourly, [70] + [0] * 47)
     assert hourly.cycle(2, 0.2) == ["Stand-down to normal: The Slope"]
 
 
