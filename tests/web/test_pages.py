@@ -144,7 +144,7 @@ def test_the_demo_shows_a_storm_with_soil_and_a_forecast(tmp_path, monkeypatch):
     assert "3 Warning 1 Watch 1 Normal" in pages["/"] and "Password" in pages["/approvals/5"]
     for words in ("warning 203", "watch 130", "Root-zone soil moisture", "Open-Meteo.com"):
         assert words in pages["/sites/km43_4"]
-    assert re.search(r"17 Nov [\d.]+ [\d.]+ . forecast", pages["/sites/km43_4"])
+    assert re.search(r"17 Nov [\d.]+ [\d.]+ [\d.]+ . forecast", pages["/sites/km43_4"])
 
 
 def test_before_any_cycle_it_says_so(station):

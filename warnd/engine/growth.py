@@ -22,6 +22,7 @@ _UNTOLD = np.inf
 GROWTH = np.dtype(
     [
         ("at_s", "i8"),
+        ("until_s", "i8"),  # the end of its step, if the site rolls; otherwise 0
         ("was", "f8"),  # NaN if it was unavailable
         ("now", "f8"),
         ("step", "i4"),
@@ -180,6 +181,7 @@ def _follow(
     steps = lookback_steps, step_at(baseline.since_s) if baseline else _NO_STEP
     growth, warning_step = _find_growth(*revisions, warned, first_moment, *steps, told)
     growth["day"] = series.day_of(growth["step"])
+    growth["until_s"] = series.times.start_s(growth["step"] + 1) * series.rolls
     return growth, told, warning_step
 
 

@@ -78,11 +78,11 @@ def describe_growth(
 ) -> list[Worsening]:
     """Turn the engine's rows of growth into changes that a message can tell."""
     names, described = list(followed_values(pack)), []
-    for _, was, now, _, day, number in growth.tolist():
+    for _, until_s, was, now, _, day, number in growth.tolist():
         name = names[number]
         value = Readout(name, pack.label(name), pack.unit(name), now)
         told = None if isnan(was) else was
-        described.append(Worsening(site_id, site_name, value, told, date_of(day)))
+        described.append(Worsening(site_id, site_name, value, told, date_of(day), until_s or None))
     return described
 
 
