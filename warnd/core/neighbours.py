@@ -9,6 +9,7 @@ from warnd.core.geography import distance_km
 
 MOST_GAUGES = 8
 FARTHEST_KM = 50
+MAIN_SHARE = 0.1  # of a site's rain: alerts name a gauge that has this much, and tell of its faults
 
 # Chosen on five daily networks: see docs/validation/nearby.md.
 _VARIOGRAM_POWER = 0.8

@@ -11,6 +11,7 @@ from warnd.core.units import DAY_S, SHORTEST_DAY_S
 class Quality(IntEnum):
     """How far a reading's value can be trusted."""
 
+    PASSED_OVER = -1  # counts: it is interpolated, without a gauge that seems blocked. Never stored
     GOOD = 0
     DOUBTFUL = 1  # counts, and the alert says that it is doubtful
     IMPOSSIBLE = 2  # kept for the record, and counts as missing

@@ -1,10 +1,11 @@
 """Sources that have failed: fallen silent, or stuck at zero while the others are wet."""
 
 from warnd.core.compiled import inner_loop
-from warnd.core.units import HOUR_S
+from warnd.core.units import HOUR_S, SHORTEST_DAY_S
 from warnd.engine.series.rain_arrays import NONE, RainArrays, slots_between
 
 TAKEOVER_S = 72 * HOUR_S
+AWAITED_WEIGHT = 0.25  # of the leading gauge's: a level waits for a neighbour that has this much
 
 
 @inner_loop
@@ -24,6 +25,25 @@ def leading_source(arrays: RainArrays, now_s: int) -> int:
     while now_s >= takeover_s(arrays, lead) and _another_reported(arrays, lead):
         lead += 1
     return lead
+
+
+@inner_loop
+def awaited_source(arrays: RainArrays, lead: int, now_s: int) -> int:
+    """Find the source for whose readings a level waits: the lead, or a main gauge that lags.
+
+    Such a gauge is waited for as long as the lead would be. Hours do not wait for a daily gauge.
+    """
+    awaited, leading = lead, arrays.sources[lead]
+    for source in range(lead + 1, len(arrays.sources) if leading["weight"] > 0 else 0):
+        state = arrays.sources[source]
+        if (
+            state["weight"] >= AWAITED_WEIGHT * leading["weight"]
+            and (state["step_s"] < SHORTEST_DAY_S or leading["step_s"] >= SHORTEST_DAY_S)
+            and state["measured_s"] < arrays.sources[awaited]["measured_s"]
+            and now_s < takeover_s(arrays, source)
+        ):
+            awaited = source
+    return awaited
 
 
 @inner_loop
@@ -63,6 +83,8 @@ def pass_over_stuck_gauges(arrays: RainArrays, first_day: int, today: int) -> in
 
     Readings from `first_day` on are new, and they bear on the dry run that leads up to them.
     """
+    if not arrays.sources["is_gauge"].any():
+        return first_day
     for source in range(len(arrays.sources)):
         for day in range(first_day, today + 1):
             arrays.daily_values[source, day]["own_um"] = _own_total_um(arrays, source, day)

@@ -15,13 +15,14 @@ from warnd.engine.series.rain_arrays import (
     HALF_DAY_S,
     MULTI_DAY,
     NONE,
+    PASSED_OVER,
     RainArrays,
     day_at,
     slots_between,
 )
 
 EARLY_S = 15 * MINUTE_S  # clocks differ, and an observer may come a little before the hour
-_DOUBTFUL = int(Quality.DOUBTFUL)
+_DOUBTFUL, _PASSED_OVER = int(Quality.DOUBTFUL), int(Quality.PASSED_OVER)
 
 
 @inner_loop
@@ -137,6 +138,12 @@ def _arrival(reading: np.void) -> int:
 
 
 @inner_loop
+def _flags(reading: np.void) -> int:
+    quality = reading["quality"]
+    return DOUBTFUL if quality == _DOUBTFUL else PASSED_OVER if quality == _PASSED_OVER else 0
+
+
+@inner_loop
 def _lasting_rank(reading: np.void) -> int:
     return 0 if reading["rank"] == CLEARING_RANK else reading["rank"]
 
@@ -156,7 +163,7 @@ def _place_sub_daily(arrays: RainArrays, source: int, reading: np.void) -> None:
             slot["rank"], slot["arrival"] = _lasting_rank(reading), _arrival(reading)
             slot["present"] = reading["quality"] <= _DOUBTFUL
             slot["ends_reading"] = index == stop - 1
-            slot["flags"] = DOUBTFUL if reading["quality"] == _DOUBTFUL else 0
+            slot["flags"] = _flags(reading)
 
 
 @inner_loop
@@ -177,7 +184,7 @@ def _place_daily(arrays: RainArrays, source: int, reading: np.void, hindsight: b
             daily["start_s"], daily["rain_um"] = start_s, rain_um
             daily["rank"], daily["present"] = _lasting_rank(reading), present
             daily["flags"] = MULTI_DAY if day_count > 1 else 0
-            daily["flags"] |= DOUBTFUL if reading["quality"] == _DOUBTFUL else 0
+            daily["flags"] |= _flags(reading)
             daily["arrival"] = _arrival(reading)
             superseded = end_s < arrays.sources[source]["newest_end_s"]
             whole = hindsight or superseded or _came_after(reading, start_s + DAY_S)

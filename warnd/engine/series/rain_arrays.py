@@ -37,6 +37,7 @@ SOURCE_STATE = np.dtype(
         ("delay_s", "i8"),
         ("stale_after_s", "i8"),
         ("step_s", "i8"),
+        ("weight", "f8"),  # in the site's rain, if that is interpolated; else 0
         ("is_gauge", "?"),
         ("suffices", "?"),  # the rules can be judged on it alone
         ("newest_end_s", "i8"),  # of its readings, as they are stamped

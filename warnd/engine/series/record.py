@@ -38,6 +38,8 @@ class SourceRecord(NamedTuple):
     is_gauge: bool = True
     scale: float = 1.0  # by which its newest readings have been multiplied
     is_forecast: bool = False
+    km: float | None = None  # from the site, if it is one of the gauges that are interpolated
+    weight: float = 0.0  # among those
 
     def only(self, kept: NDArray[np.bool_]) -> "SourceRecord":
         """Keep some of the readings."""
@@ -232,7 +234,15 @@ def _source_states(sources: Sequence[SourceRecord], needs: SeriesNeeds) -> Struc
 
     never = (LONG_AGO_S,) * 4
     rows = [
-        (s.delay_s, s.stale_after_s, min(s.step_s, DAY_S), s.is_gauge, suffices(s), *never)
+        (
+            s.delay_s,
+            s.stale_after_s,
+            min(s.step_s, DAY_S),
+            s.weight,
+            s.is_gauge,
+            suffices(s),
+            *never,
+        )
         for s in sources
     ]
     return np.array(rows, SOURCE_STATE)

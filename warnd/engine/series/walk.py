@@ -36,6 +36,7 @@ from warnd.core.times import LONG_AGO_S, NEVER_S
 from warnd.core.units import DAY_S
 from warnd.engine.series.daily_rain import add_up, choose_sources
 from warnd.engine.series.failed_sources import (
+    awaited_source,
     leading_source,
     next_due_s,
     overdue_sources,
@@ -67,6 +68,7 @@ MOMENT = np.dtype(
         ("first_recent", "i4"),  # and no lower than those from this one give
         ("overdue", "i2"),  # a bit for each source
         ("lead", "i1"),  # the source whose readings lower the level
+        ("awaited", "i1"),  # that source, or a neighbouring gauge for which it must wait
         ("data", "i1"),
     ],
     align=True,
@@ -178,11 +180,14 @@ def _judge_data(arrays: RainArrays, options: WalkOptions, moment: np.void) -> No
     """Say from which step a moment's level is judged, by which source, and on what data."""
     now_s, last_day = moment["at_s"], moment["last_day"]
     lead = moment["lead"] = leading_source(arrays, now_s)
-    clock_s = moment["clock_s"] = arrays.sources[lead]["measured_s"]
+    moment["clock_s"] = arrays.sources[lead]["measured_s"]
+    awaited = moment["awaited"] = awaited_source(arrays, lead, now_s)
+    clock_s = arrays.sources[awaited]["measured_s"]
     if arrays.rolls:
         held = arrays, moment["last_step"], options.hold_s
-        first_judged = first_recent = first_judged_step(*held, told_until_s(arrays, lead), now_s)
-        if newest_told_s(arrays) > told_until_s(arrays, lead):
+        told_s = min(told_until_s(arrays, lead), told_until_s(arrays, awaited))
+        first_judged = first_recent = first_judged_step(*held, told_s, now_s)
+        if newest_told_s(arrays) > told_s:
             first_recent = first_judged_step(*held, newest_told_s(arrays), now_s)
         first_day = day_of(arrays, first_judged)
         waiting = clock_s < arrays.day_starts_s[moment["today"]]
@@ -199,7 +204,7 @@ def _judge_data(arrays: RainArrays, options: WalkOptions, moment: np.void) -> No
     for source in range(len(arrays.sources)):
         can_judge |= arrays.sources[source]["suffices"] and not moment["overdue"] >> source & 1
     flawed = arrays.days[last_day]["last_flawed"] >= first_day - options.flaw_days
-    waiting &= next_due_s(arrays, lead) <= now_s
+    waiting &= next_due_s(arrays, awaited) <= now_s
     moment["data"] = _BLIND if not can_judge else _DEGRADED if flawed or waiting else _OK
 
 
@@ -208,9 +213,10 @@ def _next_silence_s(arrays: RainArrays, now_s: int) -> int:
     """When a source will next become overdue or be taken over from, if none reports."""
     next_s = NEVER_S
     for source in range(len(arrays.sources)):
+        may_hold = source < len(arrays.sources) - 1 or arrays.sources[source]["weight"] > 0
         if arrays.sources[source]["overdue_s"] > now_s:
             next_s = min(next_s, arrays.sources[source]["overdue_s"])
-        elif source < len(arrays.sources) - 1 and takeover_s(arrays, source) > now_s:
+        elif may_hold and takeover_s(arrays, source) > now_s:
             next_s = min(next_s, takeover_s(arrays, source))
     return next_s
 

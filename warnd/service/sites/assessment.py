@@ -100,7 +100,8 @@ def _awaits_feed(
     site: WatchedSite, site_levels: SiteLevels, catching_up: Collection[object]
 ) -> bool:
     """Whether a source that matters may yet show more rain, so that no level should fall."""
-    sources = site.sources[:1] if site_levels.data == DataState.OK else site.sources
+    first_is_enough = site_levels.data == DataState.OK and not site.sources[0].weight
+    sources = site.sources[:1] if first_is_enough else site.sources
     return any(source.feed in catching_up for source in sources)
 
 
@@ -149,7 +150,7 @@ def _engine_input(
     stale_days = max(source.patience_s(DAY_S)[1] for source in site.sources) // DAY_S
     days_back = context_days(site) + max(site.pack.longest_hold_days, stale_days) + spare_days
     first_day = calendar.day_at(oldest_s) - days_back
-    record = records.record(site, first_day, calendar.day_at(now_s))
+    record = records.record(site, first_day, calendar.day_at(now_s), start_s - DAY_S)
 
     if before and level is not None:
         # The last cycle, too, went by the readings if its clock was behind them.

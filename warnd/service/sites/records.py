@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from warnd.core.readings import READING
+from warnd.core.times import LONG_AGO_S
 from warnd.core.units import DAY_S
 from warnd.engine.ground import GroundConditions
 from warnd.engine.indicators.shaking import Shaking
@@ -19,6 +20,7 @@ from warnd.engine.series.former_sources import inherit
 from warnd.engine.series.provisional import revise_entries
 from warnd.engine.series.record import SiteRecord, SourceRecord
 from warnd.ingest.feeds import cells
+from warnd.service.sites.network import GaugeNetwork
 from warnd.service.sites.source_changes import SourceChange, SourceChanges
 from warnd.service.sites.watchlist import RainSource, WatchedSite, Watchlist
 from warnd.store import packed
@@ -57,6 +59,7 @@ class SiteRecords:
         self.stored = all_sources(store)
         self.survey = watchlist.survey  # a cycle puts here only what is ready
         self.faults: dict[str, str] = {}  # why a site could not be scored
+        self.network = GaugeNetwork(watchlist, self._gauge)
         self._written_s = cache(partial(written_s, store))
         self._changes = self.remembered("changes", None, lambda: SourceChanges(watchlist))
         self._changes.refresh(store)
@@ -84,28 +87,42 @@ class SiteRecords:
         sites = self.watchlist.sites.values()
         return {site.id: extent[0] for site in sites if (extent := self.extent_s(site))}
 
-    def record(self, site: WatchedSite, first_day: int, last_day: int) -> SiteRecord:
-        """Build a site's record over some days, each reading known as it really arrived."""
-        record = self._own_record(site, first_day, last_day)
+    def record(
+        self, site: WatchedSite, first_day: int, last_day: int, followed_from_s: int = LONG_AGO_S
+    ) -> SiteRecord:
+        """Build a site's record over some days, each reading known as it really arrived.
+
+        It need not tell what was known before `followed_from_s`, which spares much interpolation.
+        """
+        record = self._own_record(site, first_day, last_day, followed_from_s)
         for former, at_s in self.changes(site, first_day):
             earlier = replace(site, sources=former.sources)
             if ends_s := [stored.reached_s for stored in self.stored_for(earlier)]:
                 until_s = min(at_s or max(ends_s), site.calendar.start_s(last_day + 2))
                 if until_s >= site.calendar.start_s(first_day):
-                    past = self._own_record(earlier, first_day, last_day)
+                    past = self._own_record(earlier, first_day, last_day, followed_from_s)
                     record = inherit(record, past, first_day, until_s, site.pack.rain_lookback_days)
         return record._replace(grounds=self.grounds(site))
 
-    def _own_record(self, site: WatchedSite, first_day: int, last_day: int) -> SiteRecord:
-        sources = [self.source(source, site, first_day) for source in site.sources]
+    def _own_record(
+        self, site: WatchedSite, first_day: int, last_day: int, followed_from_s: int
+    ) -> SiteRecord:
+        nearby, sources = self.network.sources(site, first_day, last_day, followed_from_s), []
         for index, spec in enumerate(site.sources):
             if spec.is_gauge:
-                readings = as_written(sources[index].readings, self._written_s)
-                sources[index] = sources[index]._replace(readings=readings)
-            elif index > 0:
-                fit = self.fit(site, spec, first_day, last_day)
-                sources[index] = fit.applied(sources[index], site.calendar)
+                source = nearby[spec] if spec.weight else self._gauge(spec, site, first_day)
+            else:
+                source = self.source(spec, site, first_day)
+                if index > 0:
+                    source = self.fit(site, spec, first_day, last_day).applied(
+                        source, site.calendar
+                    )
+            sources.append(source)
         return SiteRecord(site.calendar, sources)
+
+    def _gauge(self, spec: RainSource, site: WatchedSite, first_day: int) -> SourceRecord:
+        source = self.source(spec, site, first_day)
+        return source._replace(readings=as_written(source.readings, self._written_s))
 
     def source(self, spec: RainSource, site: WatchedSite, first_day: int) -> SourceRecord:
         """Load one source's readings from a day on, with when each was known."""

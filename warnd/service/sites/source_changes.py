@@ -91,19 +91,25 @@ class SourceChanges:
 
 def _setups(snapshot: bytes, new_names: Mapping[str, str]) -> dict[str, SourceSetup]:
     settings = json.loads(snapshot)
-    sites = settings.get("sites", {})
-    return {site_id: _setup(site, settings, new_names) for site_id, site in sites.items()}
+    sites, nearby = settings.get("sites", {}), settings.get("nearby", {})
+    return {
+        site_id: _setup(site, nearby.get(site_id, {}), settings, new_names)
+        for site_id, site in sites.items()
+    }
 
 
 def _setup(
-    site: Mapping[str, Any], settings: Mapping[str, Any], new_names: Mapping[str, str]
+    site: Mapping[str, Any],
+    nearby: Mapping[str, Any],
+    settings: Mapping[str, Any],
+    new_names: Mapping[str, str],
 ) -> SourceSetup:
     gauges, sources = settings.get("gauges", {}), []
     for label in site["rain"]:
         grid = settings.get("grids", {}).get(label)
         name = stored_name(label, site.get("lat"), site.get("lon"), grid)
         name, is_gauge = new_names.get(name, name), label.partition("/")[0] in gauges
-        sources.append(RainSource(name, name, "", is_gauge, None, None))
+        sources.append(RainSource(name, name, "", is_gauge, None, None, *nearby.get(label, ())))
     if (gauge := gauges.get(site["rain"][0].partition("/")[0])) is None:
         return SourceSetup(tuple(sources), ())
     timezone = gauge.get("timezone") or settings.get("timezone", "UTC")

@@ -11,8 +11,10 @@ from warnd.config.places import Site
 from warnd.config.settings import RAIN_FEEDS
 from warnd.core.calendar import Calendar
 from warnd.core.errors import InputError
+from warnd.core.neighbours import FARTHEST_KM, find_neighbours
 from warnd.core.units import DAY_S, HOUR_S, MINUTE_S, SHORTEST_DAY_S
 from warnd.engine.rules.pack import Pack, load_pack, locate_pack
+from warnd.engine.series.gauge_checks import CHECKING_GAUGES
 from warnd.ingest.feeds import cells
 from warnd.maps.survey import Survey
 
@@ -28,6 +30,8 @@ class RainSource(NamedTuple):
     is_gauge: bool
     delay_s: int | None
     stale_after_s: int | None
+    km: float | None = None  # from the site, if it is one of the gauges that stand for "nearby"
+    weight: float = 0.0  # among those
 
     def patience_s(self, step_s: int) -> tuple[int, int]:
         """Return how long after the end of its period a reading is due, and then overdue."""
@@ -36,6 +40,14 @@ class RainSource(NamedTuple):
         delay_s = usual_delay_s if self.delay_s is None else self.delay_s
         usual_stale_s = delay_s + (DAY_S if daily else 3 * HOUR_S)
         return delay_s, usual_stale_s if self.stale_after_s is None else self.stale_after_s
+
+
+class PlacedGauge(NamedTuple):
+    """A gauge that has a position."""
+
+    source: RainSource
+    calendar: Calendar
+    neighbours: tuple[str, ...]  # the gauges that check it
 
 
 @dataclass(frozen=True)
@@ -59,6 +71,11 @@ class WatchedSite:
         lat, lon = self.settings.lat, self.settings.lon
         return None if lat is None or lon is None else (lat, lon)
 
+    @property
+    def is_interpolated(self) -> bool:
+        """Whether any of its rain comes from "nearby"."""
+        return any(source.weight for source in self.sources)
+
 
 @dataclass(frozen=True)
 class Watchlist:
@@ -76,6 +93,17 @@ class Watchlist:
     def survey(self) -> Survey:
         """What the maps and layers say of each place."""
         return Survey(self.settings)
+
+    @cached_property
+    def gauges(self) -> dict[str, PlacedGauge]:
+        """The gauges that have a position, by name."""
+        names, points = list(self.settings.positions), list(self.settings.positions.values())
+        found, gauges = find_neighbours(points, points, CHECKING_GAUGES + 1), {}
+        for name, near, km in zip(names, found.gauge, found.km, strict=True):
+            source = _gauge_source(name, self.settings)
+            others = tuple(names[n] for n in near[km <= FARTHEST_KM] if names[n] != name)
+            gauges[name] = PlacedGauge(source, _calendar(source, self.settings), others)
+        return gauges
 
     @cached_property
     def snapshot(self) -> bytes:
@@ -110,7 +138,13 @@ def build_watchlist(settings: LoadedSettings, packs: Mapping[str, Pack] | None =
 
     sites = {}
     for site_id, site in settings.sites.items():
-        sources = tuple(_rain_source(label, site, settings) for label in site.rain)
+        nearby = settings.nearby.get(site_id, {})
+        sources = tuple(
+            _gauge_source(label, settings, *nearby[label])
+            if label in nearby
+            else _rain_source(label, site, settings)
+            for label in site.rain
+        )
         try:
             own_pack = packs[site_id] if packs else named_pack(site.rules)
         except InputError as error:
@@ -121,9 +155,12 @@ def build_watchlist(settings: LoadedSettings, packs: Mapping[str, Pack] | None =
 
 
 def by_pack(sites: Iterable[WatchedSite], most: int) -> Iterator[list[WatchedSite]]:
-    """Yield groups of at most `most` sites that share a pack, and so can be scored together."""
+    """Yield groups of at most `most` sites that share a pack, and so can be scored together.
+
+    Sites with interpolated rain go from south to north, so that their gauges are loaded once.
+    """
     groups: dict[Pack, list[WatchedSite]] = {}
-    for site in sites:
+    for site in sorted(sites, key=lambda site: (site.is_interpolated and site.point) or ()):
         groups.setdefault(site.pack, []).append(site)
     for group in groups.values():
         for first in range(0, len(group), most):
@@ -164,9 +201,15 @@ def _rain_source(label: str, site: Site, settings: LoadedSettings) -> RainSource
         keys = grid.model_dump(mode="json", exclude_defaults=True)
         stored_as = stored_name(label, site.lat, site.lon, keys)
         return RainSource(label, stored_as, f"grid {label}", False, grid.delay, grid.stale_after)
+    return _gauge_source(label, settings)
+
+
+def _gauge_source(
+    label: str, settings: LoadedSettings, km: float | None = None, weight: float = 0.0
+) -> RainSource:
     gauge_id = label.partition("/")[0]
     gauge, feed_name = settings.gauges[gauge_id], gauge_feed_name(gauge_id, settings)
-    return RainSource(label, label, feed_name, True, gauge.delay, gauge.stale_after)
+    return RainSource(label, label, feed_name, True, gauge.delay, gauge.stale_after, km, weight)
 
 
 def _calendar(first: RainSource, settings: LoadedSettings) -> Calendar:
