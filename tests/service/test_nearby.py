@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.support.mail import text_of
+from tests.support.mailserver import text_of
 from tests.support.station import at, daily_csv, hourly_csv
 
 # West and east are 5 km either side of the slope. The third is too far off to matter much.
@@ -110,9 +110,9 @@ def test_totals_so_far_are_interpolated_with_each_other_but_dilute_no_whole_day(
 
 @pytest.mark.parametrize(("dribble_mm", "state"), [(0, "stuck"), (1, "blocked")])
 def test_a_blocked_gauge_is_passed_over_on_the_third_wet_day(station, dribble_mm, state):
-    set_up(station, lon=-0.04)
+    set_up(station, GAUGES, lon=-0.04)
     for day in (1, 2, 3):
-        days(station, west=[dribble_mm] * day, east=[70] * day)
+        days(station, west=[dribble_mm] * day, east=[70] * day, far=[70] * day)
         station.cycle(day)
         assert station.site()["level"] == ("warning" if day == 3 else "normal")
     assert cr1(station) == 70
