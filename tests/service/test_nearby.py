@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tests.support.mailserver import text_of
-from tests.support.station import at, daily_csv, hourly_csv
+from tests.support.station import at, hourly_csv
 
 # West and east are 5 km either side of the slope. The third is too far off to matter much.
 GAUGES = {"west": (0, -0.0449), "east": (0, 0.045), "far": (0.4, 0)}
