@@ -57,9 +57,9 @@ def find_placeholders(dates: Dates) -> dict[Placeholder, str]:
 
 
 def reported_days(history: GaugeHistory, dates: Dates) -> Truth:
-    """Tell on which days a landslide would have been listed, had there been one.
+    """Tell at which steps a landslide would have been listed, had there been one.
 
-    They are the water years that the list spans, less its placeholder dates. On any other day, the
+    They are the water years that the list spans, less its placeholder dates. At any other time, the
     lack of a landslide tells nothing.
     """
     if not len(dates):
@@ -76,9 +76,11 @@ def reported_days(history: GaugeHistory, dates: Dates) -> Truth:
 
 def beats_chance(history: GaugeHistory, hazard: Values, landslide: Truth) -> bool:
     """Test whether landslide days score higher than random days would (Mann-Whitney)."""
-    happened = landslide[history.usable]
+    days = history.highest_by_day(history.usable)
+    happened = history.highest_by_day(landslide & history.usable)[days]
+    highest = history.highest_by_day(np.where(history.usable, hazard, 0))[days]
     error = np.sqrt((1 / happened.sum() + 1 / max((~happened).sum(), 1)) / 12)
-    return bool(ndtr((0.5 - roc_auc(happened, hazard[history.usable])) / error) < UNLIKELY)
+    return bool(ndtr((0.5 - roc_auc(happened, highest)) / error) < UNLIKELY)
 
 
 def uneven_reporting(history: GaugeHistory, hazard: Values, landslide: Truth) -> str | None:

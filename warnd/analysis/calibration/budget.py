@@ -1,17 +1,21 @@
-"""Cut-offs that spend an alert budget, counting days as the service holds them."""
+"""Cut-offs that spend an alert budget, counting days as the service holds them.
+
+With sub-daily rain, a day of the budget is 24 hours under alert, wherever they fall.
+"""
 
 from dataclasses import dataclass
+from numbers import Real
 
 import numpy as np
 
-from warnd.analysis.calibration.formulas import HOLD_DAYS, Formulas, score_storms, written
+from warnd.analysis.calibration.formulas import Formulas, score_storms, written
 from warnd.analysis.calibration.history import GaugeHistory
 from warnd.core.errors import InputError
 from warnd.core.levels import Level
 from warnd.engine.revisions import Values
 
-# In a desert the budget alone would be spent on drizzle. One day of this much rain on dry ground
-# stays under the level.
+# In a desert the budget alone would be spent on drizzle. This much rain on dry ground stays under
+# the level, though it fall in one day or, where hours are known, in one hour.
 HARMLESS_MM = {Level.WATCH: 5, Level.WARNING: 10}
 FEWEST_DAYS, MOST_DAYS = 0.5, 120
 
@@ -24,6 +28,10 @@ class Budget:
     warning: float = 4
 
     def __post_init__(self) -> None:
+        for option, days in (("--watch-days", self.watch), ("--warning-days", self.warning)):
+            if isinstance(days, bool) or not isinstance(days, Real):
+                cure = "Give a number of days a year, without quotes."
+                raise InputError(option, f"{days!r} is not a number", cure)
         if not FEWEST_DAYS <= self.warning < self.watch <= MOST_DAYS:
             raise InputError(
                 "the alert budget",
@@ -38,36 +46,27 @@ class Budget:
         return self.warning if level == Level.WARNING else self.watch
 
 
-def held(daily: Values) -> Values:
-    """Give the hazard that sets each day's level: the highest of that day and the day before.
-
-    This is the engine's hold, for a record with no gaps, applied to the score and not to a level.
-    `held(hazard) >= cutoff` thus gives the days under alert for every cut-off at once.
-    """
-    return np.maximum(daily, np.concatenate([daily[:HOLD_DAYS], daily[:-HOLD_DAYS]]))
-
-
 def cutoffs_for(days_a_year: list[float], hazard: Values, history: GaugeHistory) -> list[float]:
     """Find the cut-off that is in force on each of these numbers of days a year."""
-    in_force = held(hazard)[history.usable]
+    in_force = history.held(hazard)[history.usable]
     order = np.argsort(-in_force)
     spent = np.cumsum(history.weight[history.usable][order])
     return [float(written(cut)) for cut in np.interp(days_a_year, spent, in_force[order])]
 
 
-def lowest_cutoffs(formulas: Formulas) -> dict[Level, float]:
+def lowest_cutoffs(formulas: Formulas, rolls: bool) -> dict[Level, float]:
     """Find the lowest cut-offs allowed: just over what harmless rain scores in the worst season."""
     days = np.arange(365)
     lowest = {}
     for level, rain_mm in HARMLESS_MM.items():
-        scores = score_storms(formulas, np.tile([rain_mm, 0, 0], (len(days), 1)), days)
+        scores = score_storms(formulas, np.tile([rain_mm, 0, 0], (len(days), 1)), days, rolls)
         lowest[level] = float(written(1.01 * scores.max()))
     return lowest
 
 
 def set_levels(budget: Budget, formulas: Formulas, history: GaugeHistory) -> dict[Level, float]:
     """Choose the cut-off of each level that spends the budget, but not on harmless rain."""
-    lowest = lowest_cutoffs(formulas)
+    lowest = lowest_cutoffs(formulas, history.rolls)
     hazard = history.score(formulas)
     cutoffs = cutoffs_for([budget.days(level) for level in lowest], hazard, history)
     return {level: max(cut, lowest[level]) for level, cut in zip(lowest, cutoffs, strict=True)}

@@ -1,6 +1,6 @@
 """All that a calibration found, as the report and `results.json` give it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from warnd.analysis.calibration.budget import Budget
 from warnd.analysis.calibration.fitting import GaugeFit
-from warnd.analysis.calibration.formulas import days_a_year
+from warnd.analysis.calibration.formulas import DAYS_ARE_TIME, days_a_year
 from warnd.analysis.landslides import Landslide
 from warnd.analysis.replay.backtest import Backtest
 from warnd.analysis.replay.mail import Mail, plan_mail
@@ -56,18 +56,47 @@ class ReplayedRules(NamedTuple):
         ]
 
 
+class GaugeResult(NamedTuple):
+    """A gauge's fit, with the sites that get it."""
+
+    name: str
+    sites: list[str]
+    fit: GaugeFit
+
+    @property
+    def summary(self) -> str:
+        """The gauge's score, and what each level costs and catches, in a few sentences."""
+        sentences = [f"The hazard at {self.name} is {self.fit.score}."]
+        timing = "as issued" if self.fit.rolls else "with hindsight"
+        for level, (cutoff, outcome) in self.fit.levels.items():
+            days, total = outcome.days_a_year.estimate, self.fit.landslide_days
+            caught = f" and, {timing}, catches {outcome.caught} of {total} landslide days"
+            cost = f"A {level} from {cutoff:g} costs {days_a_year(days)}"
+            sentences.append(f"{cost}{caught if total else ''}.")
+        return " ".join(sentences + [DAYS_ARE_TIME] * self.fit.rolls)
+
+
 def summarise_backtest(
-    backtest: Backtest, site_ids: Collection[str], landslides: Sequence[Landslide]
+    backtest: Backtest, gauges: Sequence[GaugeResult], landslides: Sequence[Landslide]
 ) -> ReplayedRules:
-    """Count the alert days and the catches at these sites, and each recipient's mail."""
-    sites = [site for site in backtest.sites if site.id in site_ids]
-    daily = np.array([site.daily["level"] for site in sites])
-    years = np.sum(daily != Level.UNKNOWN) / YEAR_DAYS
+    """Count the alert days and the catches at these gauges' sites, and each recipient's mail."""
+    rolls = {site: gauge.fit.rolls for gauge in gauges for site in gauge.sites}
+    sites = [site for site in backtest.sites if site.id in rolls]
+
+    def days_at(level: Level) -> float:
+        return sum(
+            site.seconds_at(level) / DAY_S
+            if rolls[site.id]
+            else np.sum(site.daily["level"] >= level)
+            for site in sites
+        )
+
+    years = sum(np.sum(site.daily["level"] != Level.UNKNOWN) for site in sites) / YEAR_DAYS
     scores = verify(sites, landslides, backtest.period) if landslides else ()
     caught = {(s["timing"], s["level"]): s["landslides"]["caught"] for s in scores}
     levels = {
         level: ReplayedLevel(
-            np.sum(daily >= level) / years,
+            days_at(level) / years,
             caught.get(("hindsight", str(level))),
             caught.get(("issued", str(level))),
         )
@@ -88,25 +117,6 @@ def _mail_load(backtest: Backtest, mail: Mail) -> MailLoad:
     calendar = Calendar(backtest.records.watchlist.settings.timezone)
     days = np.searchsorted(calendar.starts_s(period.first_day, period.last_day), at_s, "right")
     return MailLoad(len(np.unique(days)) / years, len(at_s) / years)
-
-
-class GaugeResult(NamedTuple):
-    """A gauge's fit, with the sites that get it."""
-
-    name: str
-    sites: list[str]
-    fit: GaugeFit
-
-    @property
-    def summary(self) -> str:
-        """The gauge's score, and what each level costs and catches, in a few sentences."""
-        sentences = [f"The hazard at {self.name} is {self.fit.score}."]
-        for level, (cutoff, outcome) in self.fit.levels.items():
-            days, total = outcome.days_a_year.estimate, self.fit.landslide_days
-            caught = f" and, with hindsight, catches {outcome.caught} of {total} landslide days"
-            cost = f"A {level} from {cutoff:g} costs {days_a_year(days)}"
-            sentences.append(f"{cost}{caught if total else ''}.")
-        return " ".join(sentences)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """One gauge's calibration: its score and levels, other choices, warnings and test scenarios."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import Any, NamedTuple
@@ -7,16 +8,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from warnd.analysis.calibration.audit import Dates, beats_chance, reported_days, uneven_reporting
-from warnd.analysis.calibration.budget import Budget, cutoffs_for, held, set_levels
-from warnd.analysis.calibration.formulas import Formulas, days_a_year, score_storms, scoring_pack
+from warnd.analysis.calibration.budget import Budget, cutoffs_for, set_levels
+from warnd.analysis.calibration.formulas import Formulas, days_a_year
+from warnd.analysis.calibration.hazard_scores import general_score
 from warnd.analysis.calibration.history import GaugeHistory
 from warnd.analysis.calibration.outcomes import AlertOutcome, outcome_of
+from warnd.analysis.calibration.scenarios import make_scenarios
 from warnd.analysis.calibration.selection import ScoreTrial, choose
+from warnd.analysis.calibration.timing import LandslideSteps
+from warnd.analysis.landslides import Landslide
 from warnd.core.levels import ALERT_LEVELS, Level
-from warnd.core.times import date_of
-from warnd.core.units import UM_PER_MM
-from warnd.engine.pack_checks import scenario_levels
-from warnd.engine.rules.pack_file import Scenario
 from warnd.engine.rules.scoring import Levels
 
 SHORT_YEARS = 15
@@ -43,6 +44,7 @@ class GaugeFit:
 
     score: str
     formulas: Formulas
+    rolls: bool  # it has sub-daily rain, so days are time under alert, and catches are as issued
     levels: dict[Level, CutoffOption]
     options: list[CutoffOption]  # highest first, the levels among them
     current: dict[Level, AlertOutcome]  # of the rules now in use
@@ -57,22 +59,24 @@ class GaugeFit:
 
 def fit_gauge(
     history: GaugeHistory,
-    own: Dates,
+    own: Sequence[Landslide],
     inventory: Dates,
     budget: Budget,
     current: Levels | None = None,
 ) -> GaugeFit:
     """Choose a gauge's score, set its levels to the budget, and score those and other cut-offs.
 
-    `own` are the dates of the gauge's landslides, and `inventory` those of the whole list.
-    `current` holds the level of each day under the rules now in use.
+    `own` are the gauge's landslides, and `inventory` the dates of the whole list.
+    `current` holds the level at each step under the rules now in use.
     """
     reported = history.only(reported_days(history, inventory))
-    landslide = np.isin(history.dates, own) & reported.usable
-    choice = choose(history, landslide, reported.usable)
+    steps = LandslideSteps.of(own, history, history.score(general_score(history)))
+    landslide = steps.scored & reported.usable
+    choice = choose(history, steps.issued, reported.usable, steps.timed)
     cutoffs = set_levels(budget, choice.formulas, history)
     hazard = history.score(choice.formulas)
-    fitted, unseen = held(hazard), held(np.where(reported.usable, choice.held_out, hazard))
+    fitted = history.held(hazard)
+    unseen = history.held(np.where(reported.usable, choice.held_out, hazard))
 
     def option(cutoff: float) -> CutoffOption:
         """Landslides are scored by fits that had not seen them, and days by the pack itself."""
@@ -104,7 +108,7 @@ def fit_gauge(
         _warn_of_drizzle(watch, budget),
         _warn_of_short_record(watch, history.years),
         uneven_reporting(reported, hazard, landslide),
-        _warn_of_missing_rain(len(np.unique(own)) - int(landslide.sum())),
+        _warn_of_missing_rain(len({slide.day for slide in own}) - int(landslide.sum())),
     ]
     if Level.WATCH in equals:
         equal = options[equals[Level.WATCH]].outcome
@@ -112,6 +116,7 @@ def fit_gauge(
     return GaugeFit(
         score=choice.title,
         formulas=choice.formulas,
+        rolls=history.rolls,
         levels=levels,
         options=list(options.values()),
         current=now,
@@ -178,32 +183,3 @@ def _warn_of_missing_rain(landslide_days: int) -> str | None:
     if not landslide_days:
         return None
     return f"Landslide days left out, as too little of their rain is known: {landslide_days:,}."
-
-
-BURSTS_MM = np.unique(np.geomspace(1, 1_500, 250).round())
-DAYS_BEFORE_WORST, DAYS_AFTER_WORST = 10, 4
-
-
-def make_scenarios(
-    formulas: Formulas, cutoffs: dict[Level, float], history: GaugeHistory
-) -> list[dict[str, Any]]:
-    """Make a pack's scenarios: drizzle, a burst that just reaches each level, the worst storm."""
-    hazard = np.where(history.usable, history.score(formulas), 0)
-    worst, pack = int(hazard.argmax()), scoring_pack(formulas, cutoffs)
-    worst_day = int(history.revisions.day[worst])
-
-    def scenario(name: str, rain_mm: list[float], first_day: int) -> dict[str, Any]:
-        keys: dict[str, Any] = {"name": name, "start": date_of(first_day), "rain_mm": rain_mm}
-        levels = scenario_levels(pack, Scenario.model_construct(**keys))
-        return keys | {"levels": list(map(str, levels))}
-
-    scenarios = [scenario("drizzle on dry ground", [0, 1, 2, 0], worst_day - 1)]
-    bursts = score_storms(formulas, BURSTS_MM[:, None], worst_day)[:, 0]
-    for level, cutoff in cutoffs.items():
-        for rain_mm in BURSTS_MM[bursts >= cutoff][:1]:
-            name = f"a burst on dry ground that just reaches {level}"
-            scenarios.append(scenario(name, [0, int(rain_mm), 0, 0], worst_day - 1))
-    first = max(worst - DAYS_BEFORE_WORST, 0)
-    spell_mm = (history.revisions.rain_um[first : worst + DAYS_AFTER_WORST] / UM_PER_MM).round(1)
-    name = f"the worst storm on record, {date_of(worst_day)}, had it come after a drought"
-    return [*scenarios, scenario(name, spell_mm.tolist(), int(history.revisions.day[first]))]

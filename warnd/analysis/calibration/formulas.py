@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from warnd.core.levels import Level
-from warnd.core.units import UM_PER_MM
+from warnd.core.units import DAY_S, HOUR_S, UM_PER_MM
 from warnd.engine.revisions import Revisions, Values
 from warnd.engine.rules.pack import Pack
 from warnd.engine.rules.scoring import IndicatorValues
@@ -18,18 +18,30 @@ from warnd.engine.rules.writing import compose_pack
 Formulas = dict[str, str]
 
 HOLD_DAYS = 1
+# With a shorter hold, over one stand-down in ten is undone within six hours by the next shower.
+HOLD_HOURS = 6
+DAYS_ARE_TIME = "With sub-daily rain, a day is 24 hours under alert, wherever they fall."
 
 
-def pack_keys(formulas: Formulas, cutoffs: Mapping[Level, float]) -> dict[str, object]:
-    """Give the keys of a pack whose levels are cut-offs of the last of the formulas."""
+def pack_keys(
+    formulas: Formulas, cutoffs: Mapping[Level, float], rolls: bool = False
+) -> dict[str, object]:
+    """Give the keys of a pack whose levels are cut-offs of the last of the formulas.
+
+    `rolls` says that it is for a site with sub-daily rain.
+    """
     score = list(formulas)[-1]
     levels = {str(level): f"{score} >= {cutoff:g}" for level, cutoff in cutoffs.items()}
-    return {"hold_days": HOLD_DAYS, "indicators": formulas, "levels": levels}
+    hold = {"hold_days": HOLD_DAYS, "hold_hours": HOLD_HOURS if rolls else None}
+    return hold | {"indicators": formulas, "levels": levels}
 
 
-def scoring_pack(formulas: Formulas, cutoffs: Mapping[Level, float] | None = None) -> Pack:
+def scoring_pack(
+    formulas: Formulas, cutoffs: Mapping[Level, float] | None = None, rolls: bool = False
+) -> Pack:
     """Make a pack of some formulas, in memory, so that the engine can score them."""
-    return compose_pack(Path("calibration"), pack_keys(formulas, cutoffs or {Level.WATCH: 0}))
+    keys = pack_keys(formulas, cutoffs or {Level.WATCH: 0}, rolls)
+    return compose_pack(Path("calibration"), keys)
 
 
 @cache
@@ -38,9 +50,10 @@ def pack_asking_for(*extras: str) -> Pack:
     return scoring_pack({"inputs": " + ".join(["cr1", *extras])})
 
 
-def score_storms(formulas: Formulas, rain_mm: Values, first_day: ArrayLike) -> Values:
-    """Score each row of daily rain as a storm that comes after a dry year."""
-    revisions = Revisions.of(np.rint(rain_mm * UM_PER_MM), first_day)
+def score_storms(formulas: Formulas, rain_mm: Values, first_day: ArrayLike, rolls: bool) -> Values:
+    """Score each row of rain, by day or if it `rolls` by hour, as a storm after a dry year."""
+    step_s = HOUR_S if rolls else DAY_S
+    revisions = Revisions.of(np.rint(rain_mm * UM_PER_MM), first_day, step_s=step_s)
     values = IndicatorValues(scoring_pack(formulas), revisions)
     return values[list(formulas)[-1]].reshape(rain_mm.shape)
 

@@ -1,19 +1,20 @@
 """Group the sites by the gauge that they share, and load each gauge's history."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from warnd.analysis.calibration.formulas import pack_asking_for
-from warnd.analysis.calibration.hazard_scores import PEAKS, SOIL
+from warnd.analysis.calibration.hazard_scores import SOIL
 from warnd.analysis.calibration.history import GaugeHistory
-from warnd.analysis.records import PastRecords, final_days
+from warnd.analysis.records import PastRecords, final_days, final_steps
 from warnd.analysis.replay.period import Period, record_for
 from warnd.core.errors import InputError
 from warnd.core.units import SHORTEST_DAY_S, UM_PER_MM
 from warnd.engine.evaluate import series_needs
+from warnd.engine.series.rain_arrays import FALLBACK
+from warnd.engine.series.record import SeriesNeeds, SiteRecord
 from warnd.service.sites.watchlist import WatchedSite
 
 LEAST_DAYS = 700  # two years, less the first weeks, whose wetness is unknown
@@ -31,61 +32,69 @@ HOW_TO_FETCH = (
 
 
 class GaugeGroup(NamedTuple):
-    """The sites whose first source is the same. They get the same levels."""
+    """The sites whose first source is the same, and which all have sub-daily rain or all lack it.
+
+    They get the same levels.
+    """
 
     name: str
     sites: list[WatchedSite]
 
 
-def group_by_gauge(sites: Iterable[WatchedSite]) -> list[GaugeGroup]:
-    """Group the sites by their first source."""
-    gauges: dict[str, GaugeGroup] = {}
-    for site in sites:
+def group_by_gauge(records: PastRecords) -> list[GaugeGroup]:
+    """Group the sites by their first source, and by whether they have sub-daily rain."""
+    gauges: dict[tuple[str, bool], GaugeGroup] = {}
+    for site in records.watchlist.sites.values():
         first = site.sources[0]
         name = first.label if first.is_gauge else f"{first.label} ({site.id})"
-        gauges.setdefault(first.stored_as, GaugeGroup(name, [])).sites.append(site)
+        rolls = any(stored.step_s < SHORTEST_DAY_S for stored in records.stored_for(site))
+        if (first.stored_as, not rolls) in gauges:
+            name += f" ({'with' if rolls else 'without'} sub-daily rain)"
+        gauges.setdefault((first.stored_as, rolls), GaugeGroup(name, [])).sites.append(site)
     return list(gauges.values())
 
 
 def load_history(
-    records: PastRecords, gauge: GaugeGroup, period: Period, with_extras: bool
+    records: PastRecords, gauge: GaugeGroup, period: Period, with_soil: bool
 ) -> GaugeHistory:
-    """Load the final days of the period, at the best-observed of the gauge's sites.
+    """Load the final rain of the period, at the best-observed of the gauge's sites.
 
-    `with_extras` adds sub-daily peaks and soil moisture, if all of the sites have them.
+    `with_soil` adds soil moisture, if all of the sites have it.
     """
-    extras = _extras(records, gauge) if with_extras else ()
+    has_soil = records.watchlist.settings.feeds.smap and all(site.point for site in gauge.sites)
+    pack = pack_asking_for(*(SOIL if with_soil and has_soil else ()))
     distinct = {site.sources: site for site in gauge.sites}.values()
-    pack = pack_asking_for(*extras)
 
     def history_at(site: WatchedSite) -> GaugeHistory:
         record, _ = record_for(records, replace(site, pack=pack), period)
-        days = final_days(record, period.first_day, period.last_day, series_needs(pack))
-        return GaugeHistory.of(*days)
+        return _final_history(record, period, series_needs(pack))
 
     return max(map(history_at, distinct), key=lambda history: history.years)
 
 
+def _final_history(record: SiteRecord, period: Period, needs: SeriesNeeds) -> GaugeHistory:
+    # The best sub-daily source sets the pace or, if there is none, the best source.
+    delay_s = min(record.sources, key=lambda source: source.step_s >= SHORTEST_DAY_S).delay_s
+    if not record.rolls:
+        days = final_days(record, period.first_day, period.last_day, needs)
+        return GaugeHistory.of(*days, record.calendar, delay_s)
+    series = final_steps(record, period.first_day, period.last_day, needs)
+    from_fallback = (series.days["flags"] & FALLBACK > 0)[series.raising.day - series.first_day]
+    observed = series.steps["covered"]
+    return GaugeHistory.of(series.raising, observed, from_fallback, record.calendar, delay_s)
+
+
 def require_enough(history: GaugeHistory, gauge: GaugeGroup) -> None:
     """Raise `InputError` if a history is too short, lacks a month, or has hardly any rain."""
-    days, where = int(history.usable.sum()), f"the rain history of {gauge.name}"
+    days, where = int(history.days_in(history.usable.sum())), f"the rain history of {gauge.name}"
     if days < LEAST_DAYS:
         cause = f"it has {days} usable days, and {LEAST_DAYS - days} more are needed"
         raise InputError(where, cause, HOW_TO_FETCH)
-    if history.days_by_month.min() < LEAST_DAYS_A_MONTH:
-        month = np.datetime64(int(history.days_by_month.argmin()), "M").item()
+    if history.days_in(history.steps_by_month.min()) < LEAST_DAYS_A_MONTH:
+        month = np.datetime64(int(history.steps_by_month.argmin()), "M").item()
         cause = f"it has under {LEAST_DAYS_A_MONTH} usable days in {month:%B}"
         raise InputError(where, cause, HOW_TO_FETCH)
-    if (wet := np.sum(history.revisions.rain_um[history.usable] >= UM_PER_MM)) < LEAST_WET_DAYS:
+    daily_um = np.bincount(history.day_index, history.revisions.rain_um * history.usable)
+    if (wet := np.sum(daily_um >= UM_PER_MM)) < LEAST_WET_DAYS:
         cause = f"only {wet} of its {days} days had 1 mm or more, and {LEAST_WET_DAYS} are needed"
         raise InputError(where, cause, 'Check the gauge and its unit with "warnd read".')
-
-
-def _extras(records: PastRecords, gauge: GaugeGroup) -> tuple[str, ...]:
-    """What every one of the sites can supply besides daily rain."""
-
-    def has_peaks(site: WatchedSite) -> bool:
-        return any(stored.step_s < SHORTEST_DAY_S for stored in records.stored_for(site))
-
-    has_soil = records.watchlist.settings.feeds.smap and all(site.point for site in gauge.sites)
-    return (PEAKS if all(map(has_peaks, gauge.sites)) else ()) + (SOIL if has_soil else ())

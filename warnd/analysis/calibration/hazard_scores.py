@@ -2,7 +2,8 @@
 
 The general score needs rain history and no landslides. Its trigger is the soil water index, which
 answers to the last few days. That is scaled by the square root of the ground's deeper wetness, as
-the same storm does more harm on wet ground.
+the same storm does more harm on wet ground. With sub-daily rain, the trigger also counts the last
+few hours, and no score has a term for the season, so that a storm scores the same at any hour.
 
 A local score is the general score, adjusted as far as a gauge's landslides give reason to. It is a
 product of powers, fitted by logistic regression. No power is negative, so more rain never lowers
@@ -18,6 +19,7 @@ from scipy.special import expit, logit
 
 from warnd.analysis.calibration.formulas import Formulas, weighted_sum, written
 from warnd.analysis.calibration.history import GaugeHistory
+from warnd.core.units import HOUR_S
 from warnd.engine.revisions import Values
 from warnd.engine.rules.expressions import Truth
 
@@ -28,25 +30,35 @@ WETNESS = "decay60"
 THIS_YEARS_SHARE = 0.25
 # Even where half the year is rainless, a storm out of season must count.
 LARGEST_SWING = 0.8
-# Every score is scaled to reach 100 on one day in a hundred.
+# A score with no term for the season needs more of this year's rain, to follow the season by it.
+ROLLING_SHARE = 0.5
+# Where only a daily total is known, a third of it puts a site under alert for about as long.
+BURST, BURST_WEIGHT = "first(decay3h, cr1 / 3)", 2
+# Every score is scaled to reach 100 for a hundredth of the time.
 SCALE, SCALE_QUANTILE = 100, 0.99
 
 
 def general_score(history: GaugeHistory) -> Formulas:
-    """Fit the general score to a climate: swi * sqrt(wetness in mm), scaled. It has no unit.
+    """Fit the general score to a climate: trigger * sqrt(wetness in mm), scaled. It has no unit.
 
-    The wetness is a quarter of `decay60` and three quarters of what is usual for the date. The
-    scale makes the score reach 100 on one day in a hundred.
+    With daily rain, the trigger is `swi`, and the wetness is a quarter of `decay60` and three
+    quarters of what is usual for the date. With sub-daily rain, the trigger adds twice `decay3h`,
+    and the wetness lies halfway between `decay60` and its mean.
     """
-    share = THIS_YEARS_SHARE
-    wetness = {
-        "usual_wetness_mm": _usual_wetness(history),
-        "wetness_mm": f"{share} * {WETNESS} + {1 - share} * usual_wetness_mm",
-    }
-    unscaled = "swi * sqrt(wetness_mm)"
-    values = history.score(wetness | {"general": unscaled})[history.usable]
+    if history.rolls:
+        share, trigger = ROLLING_SHARE, f"(swi + {BURST_WEIGHT} * burst_mm)"
+        parts, usual = (
+            {"burst_mm": BURST},
+            written(history.indicator(WETNESS)[history.usable].mean()),
+        )
+    else:
+        share, trigger = THIS_YEARS_SHARE, "swi"
+        parts, usual = {"usual_wetness_mm": _usual_wetness(history)}, "usual_wetness_mm"
+    parts["wetness_mm"] = f"{share} * {WETNESS} + {1 - share} * {usual}"
+    unscaled = f"{trigger} * sqrt(wetness_mm)"
+    values = history.score(parts | {"general": unscaled})[history.usable]
     high = max(float(np.quantile(values, SCALE_QUANTILE)), 1.0)
-    return wetness | {"general": f"{unscaled} / {written(high / SCALE)}"}
+    return parts | {"general": f"{unscaled} / {written(high / SCALE)}"}
 
 
 def _usual_wetness(history: GaugeHistory) -> str:
@@ -64,7 +76,7 @@ def _usual_wetness(history: GaugeHistory) -> str:
 YEAR_PENALTY = 2.0
 
 RAIN = ("cr1", "ar1", "cr3", "decay1", "decay3", "decay10", "decay30", "decay60")
-PEAKS = ("peak1h", "peak6h")
+BURSTS = ("decay1h", "decay3h")
 SOIL = ("soil_surface", "soil_root")
 
 # Every weight but the general score's is pulled to zero, hard enough that it takes dozens of
@@ -77,6 +89,9 @@ KNEE = 3
 BACKSTOP = 0.5
 LEAST_POWER = 0.005
 MATCHED_QUANTILES = (0.9, SCALE_QUANTILE)
+# Neighbouring hours are alike, so a fit samples those with no landslide. Five does not divide a
+# day, so every hour of the day has its turn.
+SAMPLE_EVERY_S = 5 * HOUR_S
 
 
 class ScoreRecipe(NamedTuple):
@@ -90,34 +105,41 @@ class ScoreRecipe(NamedTuple):
 def fit_local(
     recipe: ScoreRecipe, history: GaugeHistory, general: Values, landslide: Truth
 ) -> Formulas:
-    """Fit a local score on the usable days, and put it on the scale of the general score.
+    """Fit a local score on the usable steps, and put it on the scale of the general score.
 
     The score is a * product((1 + input / knee) ** power) * exp(season), and never less than half of
     the general score. It has no unit.
+
+    `landslide` marks the steps whose score was in force when one came. The score is fitted to those
+    and to the steps that follow them, whose rain had begun to fall but was not yet reported.
     """
-    days = history.usable
-    inputs = {"general": general[days]} | {n: history.indicator(n)[days] for n in recipe.inputs}
+    happened = landslide | np.append(False, landslide[:-1])
+    stride = max(SAMPLE_EVERY_S // history.revisions.step_s, 1)
+    steps = history.usable & (happened | (history.revisions.position % stride == 0))
+    waves = () if history.rolls else SEASON
+    inputs = {"general": general[steps]} | {n: history.indicator(n)[steps] for n in recipe.inputs}
     knees = {name: KNEE * max(values.mean(), 1e-3) for name, values in inputs.items()}
     columns = np.array(
         [np.log1p(values / knees[name]) for name, values in inputs.items()]
-        + [history.indicator(name)[days] for name in SEASON]
+        + [history.indicator(name)[steps] for name in waves]
     )
     spread = np.maximum(columns.std(axis=1), 1e-6)
     standard = (columns - columns.mean(axis=1, keepdims=True)) / spread[:, None]
     penalties = np.array([GENERAL_PENALTY] + [PENALTY] * (len(columns) - 1))
-    lowest = np.array([LEAST_GENERAL_WEIGHT] + [0] * len(recipe.inputs) + [-np.inf] * len(SEASON))
-    weights = fit_weights(standard, landslide[days], history.water_year[days], penalties, lowest)
+    lowest = np.array([LEAST_GENERAL_WEIGHT] + [0] * len(recipe.inputs) + [-np.inf] * len(waves))
+    weights = fit_weights(standard, happened[steps], history.water_year[steps], penalties, lowest)
     weights /= spread
 
     factor, stretch = _matching(weights @ columns, inputs["general"])
-    powers = dict(zip([*inputs, *SEASON], weights * stretch, strict=True))
+    powers = dict(zip([*inputs, *waves], weights * stretch, strict=True))
     factors = [
         f"(1 + {name} / {written(knee, 3)}) ** {written(powers[name], 3)}"
         for name, knee in knees.items()
         if powers[name] >= LEAST_POWER
     ]
-    season = weighted_sum({name: powers[name] for name in SEASON})
-    product = " * ".join([written(factor), *factors, f"exp({season})"])
+    if waves:
+        factors.append(f"exp({weighted_sum({name: powers[name] for name in waves})})")
+    product = " * ".join([written(factor), *factors])
     return {recipe.name: f"max({BACKSTOP} * general, {product})"}
 
 
@@ -134,7 +156,7 @@ def fit_weights(
 ) -> Values:
     """Fit a logistic regression with shrunken, bounded weights, and return one for each input.
 
-    `columns` has a standardised row for each input, with a value a day. Each year has an intercept
+    `columns` has a standardised row for each input, with a value a step. Each year has an intercept
     of its own, so a year of keen reporting does not teach the model that its weather was dangerous.
     scikit-learn has neither that nor bounded weights.
     """

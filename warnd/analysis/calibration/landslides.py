@@ -9,7 +9,6 @@ import numpy as np
 
 from warnd.analysis.calibration.audit import Dates, Placeholder, find_placeholders
 from warnd.analysis.calibration.findings import GaugeResult
-from warnd.analysis.calibration.gauges import GaugeGroup
 from warnd.analysis.calibration.selection import LEAST_LANDSLIDE_DAYS, LEAST_YEARS
 from warnd.analysis.landslides import Inventory, Landslide
 from warnd.analysis.replay.period import Period
@@ -41,10 +40,6 @@ class UsableLandslides:
     def at_sites(self, site_ids: Collection[str]) -> list[Landslide]:
         """List the landslides of these sites, and those with no place, which may be theirs."""
         return [slide for site in (None, *site_ids) for slide in self.by_site.get(site, ())]
-
-    def dates_at(self, gauge: GaugeGroup) -> Dates:
-        """Give the dates of the landslides at a gauge's sites."""
-        return _dates(self.at_sites([site.id for site in gauge.sites]))
 
     def warnings(self, gauges: Sequence[GaugeResult]) -> list[str]:
         """Say which landslides were left out, and whether the rest were enough."""

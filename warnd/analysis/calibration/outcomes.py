@@ -27,7 +27,7 @@ class YearlyMean(NamedTuple):
 
 
 def mean_over_years(values: NDArray, weights: Values, water_year: NDArray[np.int64]) -> YearlyMean:
-    """Take a weighted mean of daily values, with its standard error over water years."""
+    """Take a weighted mean of values by step, with its standard error over water years."""
     year = water_year - water_year.min()
     years = int(np.count_nonzero(np.bincount(year)))
     mean = float(np.average(values, weights=weights))
@@ -53,19 +53,19 @@ class AlertOutcome(NamedTuple):
 def outcome_of(
     alerted: Truth, history: GaugeHistory, reported: GaugeHistory, landslide: Truth
 ) -> AlertOutcome:
-    """Count alert days over all of `history`, and catches over the days of `reported`."""
+    """Count alert days over all of `history`, and catches over the steps of `reported`."""
     counts = Counts.of(landslide[reported.usable], alerted[reported.usable])
     return AlertOutcome(
         _days_a_year(alerted, history),
         counts.hits,
         wilson(counts.hits, counts.hits + counts.misses, CONFIDENCE),
-        counts.false_alarms / reported.years if reported.years else np.nan,
+        float(history.days_in(counts.false_alarms)) / reported.years if reported.years else np.nan,
     )
 
 
 def _days_a_year(alerted: Truth, history: GaugeHistory) -> Interval:
-    days = history.usable
-    share = mean_over_years(alerted[days], history.weight[days], history.water_year[days])
+    steps = history.usable
+    share = mean_over_years(alerted[steps], history.weight[steps], history.water_year[steps])
     if not share.value:
         return Interval(0, np.nan, np.nan)
     # Later years have their own luck, as these had theirs; and a count errs by a factor.

@@ -6,7 +6,12 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from warnd.analysis.calibration.fitting import UNRELATED, GaugeFit
-from warnd.analysis.calibration.formulas import days_a_year, pack_asking_for, pack_keys
+from warnd.analysis.calibration.formulas import (
+    DAYS_ARE_TIME,
+    days_a_year,
+    pack_asking_for,
+    pack_keys,
+)
 from warnd.config.loading import LoadedSettings
 from warnd.core.errors import InputError
 from warnd.core.levels import ALERT_LEVELS
@@ -32,16 +37,20 @@ def site_pack(site: WatchedSite, gauge_name: str, fit: GaugeFit) -> Pack:
         days_a_year(fit.levels[level].outcome.days_a_year.estimate) for level in ALERT_LEVELS
     )
     first, last = fit.period
+    cutoffs = {level: option.cutoff for level, option in fit.levels.items()}
+    notes = [
+        f"hazard is {fit.score}. It is no probability: it is 100 or more for a hundredth of the "
+        f"time. These levels gave {watch} at watch or above, and {warning} at warning.",
+        *[DAYS_ARE_TIME] * fit.rolls,
+        *[UNRELATED] * (UNRELATED in fit.warnings),
+    ]
     content = {
         "title": f"Local levels for {site.name}",
         "valid_for": f"{site.name}, with rain from {gauge_name}. Calibrated on {fit.years:.1f} "
         f"years of rain, {first} to {last}, and {fit.landslide_days or 'no'} landslide days.",
-        "notes": f"hazard is {fit.score}. It is no probability: it reaches 100 on one day in a "
-        f"hundred. These levels gave {watch} at watch or above, and {warning} at warning."
-        + f" {UNRELATED}"
-        * (UNRELATED in fit.warnings),
+        "notes": " ".join(notes),
         "fitted": _fitted(site, fit),
-        **pack_keys(fit.formulas, {level: option.cutoff for level, option in fit.levels.items()}),
+        **pack_keys(fit.formulas, cutoffs, fit.rolls),
         "advice": site.pack.file.advice.model_dump(exclude_defaults=True),
         "scenarios": fit.scenarios,
     }

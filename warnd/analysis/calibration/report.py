@@ -8,6 +8,7 @@ import numpy as np
 
 from warnd.analysis.calibration.findings import Calibration, GaugeResult, ReplayedRules
 from warnd.analysis.calibration.fitting import GaugeFit
+from warnd.analysis.calibration.formulas import DAYS_ARE_TIME
 from warnd.analysis.calibration.outcomes import AlertOutcome
 from warnd.analysis.reports import Headline, Report, figures, interval
 from warnd.charts.colours import LEVEL_COLOURS
@@ -74,7 +75,8 @@ def _replay(report: Report, calibration: Calibration) -> None:
             row = {"Level": level_name, "Rules": name, "Days a year": f"{days:.1f}"}
             catches = {"Landslides caught as issued": as_issued, "With hindsight": caught}
             rows.append(row | catches if calibration.landslides else row)
-    report.records(rows, "Days are those of the average site, and include the day a level is held.")
+    note = "Days are those of the average site, and include those for which a level is held."
+    report.records(rows, note + f" {DAYS_ARE_TIME}" * any(g.fit.rolls for g in calibration.gauges))
     if calibration.landslides:
         report.text(
             f"There are {counted(calibration.landslides, 'landslide')}. As issued, only readings "
@@ -144,9 +146,9 @@ def _gauge(report: Report, gauge: GaugeResult) -> None:
         change = f"{abs(trial.saving):.0%} {'fewer' if trial.saving > 0 else 'more'}"
         decision = "It was taken." if trial.taken else "That is no clear win, so it was not taken."
         report.text(
-            f"On water years that it had not seen, {trial.title} needed {change} alert days than "
-            f"{trial.rival} to catch a typical one of {trial.landslide_days} landslide days. "
-            + decision
+            f"As issued, on water years that it had not seen, {trial.title} needed {change} alert "
+            f"days than {trial.rival} to catch a typical one of {trial.landslide_days} landslide "
+            f"days. {decision}"
         )
 
 
@@ -166,7 +168,8 @@ def _options(report: Report, fit: GaugeFit) -> None:
     rows += [row(f"current {level}", outcome) for level, outcome in reversed(fit.current.items())]
     report.records(
         rows,
-        "With hindsight. Ranges are 90% intervals; that of days is for the average of as many "
+        ("As issued. " if fit.rolls else "With hindsight. ")
+        + "Ranges are 90% intervals; that of days is for the average of as many "
         "years again, if the climate holds, and single years vary far more."
         + " False alarms are of the years that the inventory spans." * bool(fit.landslide_days)
         + " Catches and false alarms are by fits that left their water year out."

@@ -15,6 +15,7 @@ from warnd.analysis.calibration.gauges import (
     load_history,
     require_enough,
 )
+from warnd.analysis.calibration.history import GaugeHistory
 from warnd.analysis.calibration.landslides import UsableLandslides
 from warnd.analysis.calibration.packs import CurrentRules, pack_path, site_pack
 from warnd.analysis.calibration.report import build_report
@@ -78,10 +79,11 @@ def fit_sites(
     before = run_backtest("Current rules", records, period, True) if comparable else None
 
     results, refusals = [], []
-    gauges = group_by_gauge(watchlist.sites.values())
+    gauges = group_by_gauge(records)
     for gauge in tracked(gauges, "Calibrating", len(gauges)):
-        own, site_ids = landslides.dates_at(gauge), [site.id for site in gauge.sites]
-        history = load_history(records, gauge, period, with_extras=len(own) > 0)
+        site_ids = [site.id for site in gauge.sites]
+        own = landslides.at_sites(site_ids)
+        history = load_history(records, gauge, period, with_soil=len(own) > 0)
         try:
             require_enough(history, gauge)
         except InputError as refusal:
@@ -89,7 +91,7 @@ def fit_sites(
                 raise  # those sites would be left with no rules at all
             refusals.append(refusal)
             continue
-        fit = fit_gauge(history, own, landslides.dates, budget, _levels(before, gauge))
+        fit = fit_gauge(history, own, landslides.dates, budget, _levels(before, gauge, history))
         results.append(GaugeResult(gauge.name, site_ids, fit))
     if not results:
         raise refusals[0]
@@ -102,17 +104,17 @@ def fit_sites(
     kept = {site.id: site.pack for site in watchlist.sites.values()}
     calibrated = archive.records(build_watchlist(watchlist.settings, kept | packs))
     scored = landslides.at_sites(packs)
-    after = summarise_backtest(run_backtest("New rules", calibrated, period, True), packs, scored)
+    after = summarise_backtest(run_backtest("New rules", calibrated, period, True), results, scored)
     return Calibration(
         budget,
         packs,
         results,
         len(scored) if scoring else None,
         after,
-        summarise_backtest(before, packs, scored) if before else None,
+        summarise_backtest(before, results, scored) if before else None,
         [f"No pack was written from {refusal}" for refusal in refusals]
         + current.warnings(packs.keys())
-        + after.too_late()
+        + ([] if all(gauge.fit.rolls for gauge in results) else after.too_late())
         + (landslides.warnings(results) if scoring else [])
         + [f"Gauge {name}: {warning}" for name, _, fit in results for warning in fit.warnings],
     )
@@ -130,9 +132,11 @@ def _period(records: PastRecords, last_day: int | None) -> Period:
     return choose_period(records, None, last_day, whole.now_s)
 
 
-def _levels(backtest: Backtest | None, gauge: GaugeGroup) -> Levels | None:
-    """Each day's highest level among a gauge's sites."""
+def _levels(backtest: Backtest | None, gauge: GaugeGroup, history: GaugeHistory) -> Levels | None:
+    """The highest level among a gauge's sites at each step of its history."""
     if backtest is None:
         return None
-    numbers = (backtest.audience.numbers[site.id] for site in gauge.sites)
-    return np.max([backtest.sites[number].daily["level"] for number in numbers], axis=0)
+    sites = [backtest.sites[backtest.audience.numbers[site.id]] for site in gauge.sites]
+    if history.rolls:
+        return np.max([site.steps.at(history.known_s) for site in sites], axis=0)
+    return np.max([site.daily["level"] for site in sites], axis=0)

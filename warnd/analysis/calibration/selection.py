@@ -1,4 +1,8 @@
-"""Choosing a score: a richer one is taken only if it wins on water years that it has not seen."""
+"""Choosing a score: a richer one is taken only if it wins on water years that it has not seen.
+
+Scores are compared by what would have been issued: by the rain that had been reported when each
+landslide came. A score that leans on a day's own rain wins nothing by it at a daily gauge.
+"""
 
 from typing import NamedTuple
 
@@ -7,7 +11,7 @@ import numpy as np
 from warnd.analysis.calibration.audit import beats_chance
 from warnd.analysis.calibration.formulas import Formulas
 from warnd.analysis.calibration.hazard_scores import (
-    PEAKS,
+    BURSTS,
     RAIN,
     SOIL,
     ScoreRecipe,
@@ -27,8 +31,8 @@ CONFIDENCE = 0.8
 GENERAL_TITLE = "the general score"
 # Tried in turn. Each adds its inputs to those of the last that was taken.
 STEPS = (
-    ScoreRecipe("local", "the local score of daily rain", ()),
-    ScoreRecipe("local_with_peaks", "the local score with sub-daily peaks", PEAKS),
+    ScoreRecipe("local", "the local score", ()),
+    ScoreRecipe("local_with_bursts", "the local score with short bursts", BURSTS),
     ScoreRecipe("local_with_soil", "the local score with soil moisture", SOIL),
 )
 
@@ -49,14 +53,17 @@ class ChosenScore(NamedTuple):
 
     title: str
     formulas: Formulas  # the last is `hazard`
-    held_out: Values  # each reported day's hazard, from fits that left its water year out
+    held_out: Values  # each reported step's hazard, from fits that left its water year out
     trials: list[ScoreTrial]
 
 
-def choose(history: GaugeHistory, landslide: Truth, reported: Truth) -> ChosenScore:
+def choose(
+    history: GaugeHistory, landslide: Truth, reported: Truth, timed: Truth | bool = False
+) -> ChosenScore:
     """Try each local score in turn, and keep those that beat the best so far on unseen years.
 
-    `reported` are the days on which a landslide, had there been one, would be on the list.
+    `landslide` marks the steps whose score was in force when one came, and `timed` those of them
+    whose time is known. At the `reported` steps, any landslide would be on the list.
     """
     formulas = general_formulas = general_score(history)
     held_out = general = history.score(formulas)
@@ -69,7 +76,7 @@ def choose(history: GaugeHistory, landslide: Truth, reported: Truth) -> ChosenSc
         if not enough_to_fit(known, landslide):
             continue
         challenger = _held_out(recipe, known, general_formulas, landslide)
-        saving, least = _saving(challenger, held_out, known, landslide)
+        saving, least = _saving(challenger, held_out, known, landslide, timed)
         count = int(landslide[known.usable].sum())
         # Where neither score has any skill, one of them still comes out ahead.
         wins = least > 0 and beats_chance(known, challenger, landslide)
@@ -91,33 +98,44 @@ def enough_to_fit(history: GaugeHistory, landslide: Truth) -> bool:
 def _held_out(
     recipe: ScoreRecipe, history: GaugeHistory, general_formulas: Formulas, landslide: Truth
 ) -> Values:
-    """Score each day by a fit that left its water year out."""
+    """Score each step by a fit that left its water year out."""
     general = history.score(general_formulas)
     # The years with landslides are dealt round in turn, so that no fold holds them all.
     years = np.unique(history.water_year[history.usable & landslide])
-    fold_of_day = np.searchsorted(years, history.water_year) % min(len(years), MOST_FOLDS)
+    fold_of_step = np.searchsorted(years, history.water_year) % min(len(years), MOST_FOLDS)
     scores = np.empty(len(general))
-    for fold in leave_one_group_out(fold_of_day):
-        fitted = fit_local(recipe, history.only(fold_of_day != fold.name), general, landslide)
+    for fold in leave_one_group_out(fold_of_step):
+        fitted = fit_local(recipe, history.only(fold_of_step != fold.name), general, landslide)
         scores[fold.test] = history.score(general_formulas | fitted)[fold.test]
     return scores
 
 
 def _saving(
-    challenger: Values, rival: Values, history: GaugeHistory, landslide: Truth
+    challenger: Values, rival: Values, history: GaugeHistory, landslide: Truth, timed: Truth | bool
 ) -> tuple[float, float]:
     """The geometric mean saving over the landslide days, and its lower bound over water years."""
-    gains = np.log(_cost(rival, history, landslide) / _cost(challenger, history, landslide))
+    new, old = (_cost(score, history, landslide, timed) for score in (challenger, rival))
+    gains = np.log(old / new)
     years = history.water_year[history.usable & landslide]
     gain = mean_over_years(gains, np.ones(len(gains)), years)
     return float(1 - np.exp(-gain.value)), float(1 - np.exp(gain.margin(CONFIDENCE) - gain.value))
 
 
-def _cost(score: Values, history: GaugeHistory, landslide: Truth) -> Values:
-    """For each landslide day, the days a year that score as high, plus one."""
-    ranked = np.sort(score[history.usable])
-    as_high = len(ranked) - np.searchsorted(ranked, score[history.usable & landslide])
-    return 1 + as_high / history.years
+def _cost(score: Values, history: GaugeHistory, landslide: Truth, timed: Truth | bool) -> Values:
+    """For each landslide day, the days a year under the alert that just catches it, plus one."""
+
+    def days_as_high(values: Values) -> Values:
+        ranked = np.sort(values[history.usable])
+        as_high = len(ranked) - np.searchsorted(ranked, values[history.usable & landslide])
+        return 1 + history.days_in(as_high) / history.years
+
+    if not history.rolls:
+        return days_as_high(score)  # it stands from one reading to the next
+    score = np.where(history.usable, score, 0)
+    # One with no time costs whole days, or the briefest alerts would always seem the best.
+    by_day = days_as_high(history.highest_by_day(score)[history.day_index])
+    is_timed = (landslide & timed)[history.usable & landslide]
+    return np.where(is_timed, days_as_high(history.held(score)), by_day)
 
 
 def _with_hazard(formulas: Formulas, taken: list[ScoreRecipe]) -> Formulas:

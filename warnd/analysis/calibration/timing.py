@@ -1,0 +1,41 @@
+"""Which step of a gauge's history had set the level when each of its landslides came."""
+
+from collections.abc import Iterable
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from warnd.analysis.calibration.history import GaugeHistory
+from warnd.analysis.landslides import Landslide
+from warnd.engine.revisions import Values
+from warnd.engine.rules.expressions import Truth
+
+
+class LandslideSteps(NamedTuple):
+    """A gauge's landslide days, each marked at one step of its history."""
+
+    issued: Truth  # the step whose score was in force
+    timed: Truth  # those of them that a landslide's own time chose
+    scored: Truth  # where catches are counted: the same or, with daily rain, the day itself
+
+    @classmethod
+    def of(cls, landslides: Iterable[Landslide], history: GaugeHistory, hazard: Values) -> Self:
+        """Find the newest step that had been reported at each day's first timed landslide.
+
+        For a day with no times, it is the one with the highest `hazard` of those reported that day.
+        """
+        times_s: dict[int, list[int]] = {}
+        for slide in landslides:
+            times_s.setdefault(slide.day, []).extend([] if slide.at_s is None else [slide.at_s])
+        issued, timed = np.zeros((2, len(hazard)), bool)
+        for day, own_s in times_s.items():
+            if own_s:
+                stop = np.searchsorted(history.known_s, min(own_s), "right")
+                first = max(stop - 1, 0)
+            else:
+                first, stop = np.searchsorted(history.known_s, history.calendar.starts_s(day, day))
+            if first < stop:
+                step = first + hazard[first:stop].argmax()
+                issued[step], timed[step] = True, bool(own_s)
+        own_days = np.isin(history.revisions.day, list(times_s))
+        return cls(issued, timed, issued if history.rolls else own_days)
