@@ -20,6 +20,7 @@ from tests.support.data import ROOT
 from warnd.analysis.calibration.budget import Budget
 from warnd.analysis.calibration.fitting import fit_gauge
 from warnd.analysis.intervals import percentiles, resamples
+from warnd.analysis.landslides import Landslide
 from warnd.analysis.scores import Cutoffs, pr_auc
 from warnd.research.thresholds.days import FEATURES
 from warnd.training.splits import leave_one_group_out, water_years
@@ -88,7 +89,8 @@ def held_out_days(place, history, rain_mm, with_forest):
     for left_out in np.unique(year[scored]):
         test, others = year == left_out, water_years(landslides, place.first_month) != left_out
         for name, known in {"general": landslides[:0], "local": landslides[others]}.items():
-            hazard = history.score(fit_gauge(history.only(~test), known, known, Budget()).formulas)
+            own = [Landslide(None, day, None) for day in known.astype(int).tolist()]
+            hazard = history.score(fit_gauge(history.only(~test), own, known, Budget()).formulas)
             days.loc[test, name] = hazard[test]
             days.loc[test, f"{name} issued"] = np.roll(hazard, 1)[test]
     days = days[scored].copy()
