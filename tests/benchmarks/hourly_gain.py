@@ -55,7 +55,7 @@ def calendar_day_budgets(rain_mm):
     position, day = days.revisions.position.repeat(24), days.revisions.day.repeat(24)
     rain_um, never = np.rint(so_far_mm.ravel() * UM_PER_MM).astype(np.int32), position < 0
     so_far = GaugeHistory.of(Revisions(DAY_S, position, day, rain_um, never), ~never)
-    hazard = so_far.score(formulas).reshape(-1, 24)
+    hazard = so_far.score(formulas).reshape(-1, 24).copy()
     hazard[1:, :-1] = np.maximum(hazard[1:, :-1], hazard[:-1, -1:])
     first_met = np.searchsorted(-np.array(cutoffs), -hazard.ravel())
     return np.append(BASELINE_BUDGETS, np.inf)[first_met]

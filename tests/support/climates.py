@@ -25,6 +25,14 @@ def synthetic_rain_mm(years, seed=0, wet_share=0.4, mean_mm=12, swing=0.6):
     return np.round(wet * random.gamma(0.7, mean_mm / 0.7, len(days)), 1)
 
 
+def in_hours(daily_mm):
+    """Let each day's rain fall in 1, 6 or 24 hours, from any hour of the day."""
+    random = np.random.default_rng(0)
+    length = random.choice([1, 6, 24], (len(daily_mm), 1))
+    since = (np.arange(24) - random.integers(0, 24, length.shape)) % 24
+    return ((since < length) * daily_mm[:, None] / length).round(2).ravel()
+
+
 def history_of(rain_mm, first=FIRST, **given):
     """NaN is a day that was not observed."""
     revisions = Revisions.of(np.rint(np.nan_to_num(rain_mm) * 1000), day_number(first), given)
@@ -62,6 +70,4 @@ def stored_history(config):
     with Store(watchlist.settings.state_dir, read_only=True) as store:
         records = SiteRecords(store, watchlist)
         period = choose_period(records, None, None, wall_clock())
-        return load_history(
-            records, group_by_gauge(watchlist.sites.values())[0], period, with_extras=True
-        )
+        return load_history(records, group_by_gauge(records)[0], period, with_soil=True)

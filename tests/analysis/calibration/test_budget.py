@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tests.support.climates import history_of, synthetic_rain_mm
-from warnd.analysis.calibration.budget import Budget, cutoffs_for, held, set_levels
+from warnd.analysis.calibration.budget import Budget, cutoffs_for, set_levels
 from warnd.analysis.calibration.formulas import days_a_year, scoring_pack, weighted_sum
 from warnd.analysis.calibration.hazard_scores import general_score
 from warnd.analysis.calibration.outcomes import mean_over_years
@@ -17,20 +17,22 @@ from warnd.engine.rules.pack_file import Scenario
 def spent(rain_mm, later_mm):
     history = history_of(rain_mm)
     formulas = general_score(history)
-    in_force = held(history_of(later_mm).score(formulas))
+    in_force = history.held(history_of(later_mm).score(formulas))
     cutoffs = set_levels(Budget(), formulas, history).values()
     return [365.25 * np.mean(in_force >= cutoff) for cutoff in cutoffs]
 
 
 def test_a_days_level_is_held_through_the_next():
-    assert held(np.array([0, 5, 1, 0, 0])).tolist() == [0, 5, 5, 1, 0]
+    assert history_of(np.zeros(5)).held(np.array([0, 5, 1, 0, 0])).tolist() == [0, 5, 5, 1, 0]
 
 
 def test_holding_the_score_gives_the_levels_that_the_engine_holds():
     rain_mm = synthetic_rain_mm(1)
     pack = scoring_pack({"hazard": "cr1"}, {Level.WATCH: 20})
     levels = scenario_levels(pack, Scenario.model_construct(rain_mm=rain_mm))
-    assert (held(rain_mm) >= 20).tolist() == [level == Level.WATCH for level in levels]
+    assert (history_of(rain_mm).held(rain_mm) >= 20).tolist() == [
+        level == Level.WATCH for level in levels
+    ]
 
 
 def test_two_storms_a_year_spend_four_days():
@@ -60,7 +62,7 @@ def test_drizzle_in_a_desert_raises_no_alert():
     assert spent(rain_mm, drizzle_mm) == [0, 0]
 
 
-@pytest.mark.parametrize("days", [(4, 18), (18, 0), (400, 4), (float("nan"), 4)])
+@pytest.mark.parametrize("days", [(4, 18), (18, 0), (400, 4), (float("nan"), 4), ("18", 4)])
 def test_an_impossible_budget_is_refused(days):
     with pytest.raises(InputError, match="--watch-days"):
         Budget(*days)

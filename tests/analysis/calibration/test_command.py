@@ -1,6 +1,7 @@
 """`warnd calibrate` as an operator uses it, on synthetic records."""
 
 import json
+from datetime import date, timedelta
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from tests.support.climates import (
     FIRST,
     ONE_SITE,
     history_of,
+    in_hours,
     landslides_after,
     synthetic_rain_mm,
     write_settings,
@@ -157,15 +159,19 @@ def test_a_short_list_keeps_the_general_score_and_its_doubts_are_told(tmp_path):
     assert "general" not in office.pack().formulas
 
 
-def test_sub_daily_peaks_are_used_where_bursts_bring_the_landslides(tmp_path):
-    daily_mm = synthetic_rain_mm(2.7)
-    hours = np.random.default_rng(0).choice([1, 24], len(daily_mm))
-    hourly_mm = ((np.arange(24) < hours[:, None]) * (daily_mm / hours)[:, None]).round(2)
-    office = Office(tmp_path, rain=hourly_csv(hourly_mm.ravel(), -len(daily_mm)))
-    days = np.flatnonzero(landslides_after(np.sqrt(hourly_mm[:, 0]), 45)) - len(daily_mm)
-    office.calibrate(landslides=np.datetime64("2024-03-01") + days)
-    assert "peak1h" in office.pack().inputs
-    check_pack(office.pack())
+def test_a_record_that_is_only_partly_hourly_gives_a_pack_of_hours_that_keeps_its_budget(tmp_path):
+    daily_mm = RAIN_MM[:1_100]
+    old = daily_csv(daily_mm[:800], origin=date(2024, 3, 1) - timedelta(days=1_100))
+    places = ONE_SITE.replace('["main"]', '["main", "old"]') + '[gauges.old]\npath = "old.csv"'
+    office = Office(
+        tmp_path, places=places, rain=hourly_csv(in_hours(daily_mm[800:]), -300), old=old
+    )
+    office.calibrate()
+    assert office.pack().file.hold_hours == 6
+    assert office.results["calibrated"]["levels"]["watch"]["days_a_year"] == pytest.approx(
+        18, abs=4
+    )
+    office.run("check")
 
 
 def test_soil_moisture_is_used_while_it_lasts_and_rain_alone_after(tmp_path):

@@ -111,7 +111,7 @@ def test_more_rain_never_lowers_the_hazard(cause):
     assert (hazard(choice, wetter) >= hazard(choice)).all()
 
 
-@pytest.mark.parametrize("names", [("peak1h", "peak6h"), ("soil_surface", "soil_root")])
+@pytest.mark.parametrize("names", [("decay1h", "decay3h"), ("soil_surface", "soil_root")])
 def test_richer_data_are_used_where_they_help_with_a_companion_for_when_they_fail(names):
     telling = np.random.default_rng(3).random(len(RAIN_MM))
     telling[: 5 * 365] = np.nan
