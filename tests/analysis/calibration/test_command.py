@@ -167,7 +167,7 @@ def test_a_record_that_is_only_partly_hourly_gives_a_pack_of_hours_that_keeps_it
         tmp_path, places=places, rain=hourly_csv(in_hours(daily_mm[800:]), -300), old=old
     )
     office.calibrate()
-    assert office.pack().file.hold_hours == 6
+    assert office.pack().file.hold_hours == 4
     assert office.results["calibrated"]["levels"]["watch"]["days_a_year"] == pytest.approx(
         18, abs=4
     )

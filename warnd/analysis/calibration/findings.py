@@ -11,6 +11,7 @@ from warnd.analysis.calibration.fitting import GaugeFit
 from warnd.analysis.calibration.formulas import DAYS_ARE_TIME, days_a_year
 from warnd.analysis.landslides import Landslide
 from warnd.analysis.replay.backtest import Backtest
+from warnd.analysis.replay.history import PlaceHistory
 from warnd.analysis.replay.mail import Mail, plan_mail
 from warnd.analysis.replay.verification import verify
 from warnd.core.calendar import Calendar
@@ -83,20 +84,17 @@ def summarise_backtest(
     rolls = {site: gauge.fit.rolls for gauge in gauges for site in gauge.sites}
     sites = [site for site in backtest.sites if site.id in rolls]
 
-    def days_at(level: Level) -> float:
-        return sum(
-            site.seconds_at(level) / DAY_S
-            if rolls[site.id]
-            else np.sum(site.daily["level"] >= level)
-            for site in sites
-        )
+    def days_at(site: PlaceHistory, level: Level) -> float:
+        if rolls[site.id]:
+            return site.seconds_at(level) / DAY_S
+        return float(np.sum(site.daily["level"] >= level))
 
     years = sum(np.sum(site.daily["level"] != Level.UNKNOWN) for site in sites) / YEAR_DAYS
     scores = verify(sites, landslides, backtest.period) if landslides else ()
     caught = {(s["timing"], s["level"]): s["landslides"]["caught"] for s in scores}
     levels = {
         level: ReplayedLevel(
-            days_at(level) / years,
+            sum(days_at(site, level) for site in sites) / years,
             caught.get(("hindsight", str(level))),
             caught.get(("issued", str(level))),
         )

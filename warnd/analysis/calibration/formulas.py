@@ -18,8 +18,8 @@ from warnd.engine.rules.writing import compose_pack
 Formulas = dict[str, str]
 
 HOLD_DAYS = 1
-# With a shorter hold, over one stand-down in ten is undone within six hours by the next shower.
-HOLD_HOURS = 6
+# Short, yet under one stand-down in ten is undone within six hours by the next shower.
+HOLD_HOURS = 4
 DAYS_ARE_TIME = "With sub-daily rain, a day is 24 hours under alert, wherever they fall."
 
 

@@ -32,8 +32,8 @@ THIS_YEARS_SHARE = 0.25
 LARGEST_SWING = 0.8
 # A score with no term for the season needs more of this year's rain, to follow the season by it.
 ROLLING_SHARE = 0.5
-# Where only a daily total is known, a third of it puts a site under alert for about as long.
-BURST, BURST_WEIGHT = "first(decay3h, cr1 / 3)", 2
+# Where only a daily total is known, the burst is about what steady rain would have made it.
+BURST, BURST_WEIGHT = "first(decay6h, 0.4 * cr1)", 2
 # Every score is scaled to reach 100 for a hundredth of the time.
 SCALE, SCALE_QUANTILE = 100, 0.99
 
@@ -42,7 +42,7 @@ def general_score(history: GaugeHistory) -> Formulas:
     """Fit the general score to a climate: trigger * sqrt(wetness in mm), scaled. It has no unit.
 
     With daily rain, the trigger is `swi`, and the wetness is a quarter of `decay60` and three
-    quarters of what is usual for the date. With sub-daily rain, the trigger adds twice `decay3h`,
+    quarters of what is usual for the date. With sub-daily rain, the trigger adds twice `decay6h`,
     and the wetness lies halfway between `decay60` and its mean.
     """
     if history.rolls:

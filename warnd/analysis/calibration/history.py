@@ -48,7 +48,7 @@ class GaugeHistory:
     ) -> Self:
         """Make a history whose usable steps are observed, as were enough of those just before."""
         so_far, window = np.cumsum(observed), RECENT_DAYS * revisions.steps_a_day
-        recent = so_far - np.pad(so_far, (window, 0))[: len(so_far)]
+        recent: NDArray[np.int64] = so_far - np.pad(so_far, (window, 0))[: len(so_far)]
         usable = observed & (recent >= RECENT_OBSERVED * revisions.steps_a_day)
         dates = revisions.day.astype("datetime64[D]")
         first_month = first_month_of_water_year(

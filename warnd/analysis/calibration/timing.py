@@ -30,7 +30,7 @@ class LandslideSteps(NamedTuple):
         issued, timed = np.zeros((2, len(hazard)), bool)
         for day, own_s in times_s.items():
             if own_s:
-                stop = np.searchsorted(history.known_s, min(own_s), "right")
+                stop = int(np.searchsorted(history.known_s, min(own_s), "right"))
                 first = max(stop - 1, 0)
             else:
                 first, stop = np.searchsorted(history.known_s, history.calendar.starts_s(day, day))
