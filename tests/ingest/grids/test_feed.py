@@ -72,3 +72,11 @@ def test_as_a_fallback_it_is_scaled_to_the_gauge(station):
     write_days(station, [3] * 30 + [0] * 10 + [7], 0)
     station.cycle(41)
     assert [float(row["cr1"]) for row in station.replay() if row["date"] == "2024-04-10"] == [14]
+
+
+def test_rolling_totals_count_their_rain_once_through_restarts(station):
+    station.configure(RADAR + 'step = "1h"\nstamp = "end"\n' + SLOPE)
+    for clock, mm in ("0100", 0), ("0130", 30), ("0200", 30), ("0230", 0), ("0300", 0):
+        write_geotiff(station.folder / "radar" / f"20240301_{clock}.tif", frames(mm))
+        added = station.command("ingest").out
+        assert f"grid radar: {int(clock.endswith('00'))} new reading" in added

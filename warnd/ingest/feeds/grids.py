@@ -1,6 +1,7 @@
 """Rain from a folder of radar, model or satellite grids."""
 
 import os
+import re
 import time
 import zlib
 from collections import defaultdict
@@ -24,6 +25,7 @@ from warnd.ingest.grids.contents import Places
 from warnd.ingest.grids.reader import SIDECAR_SUFFIXES, GridRain, read_grid_file
 
 _EARLY_S = 15 * MINUTE_S  # clocks differ
+_ROLLING_S = 15 * MINUTE_S  # the shortest period that is issued as a rolling total
 _RETRY_S = 60 * MINUTE_S  # for a refused file that has not changed
 # Files are stored together, as each batch costs time for every site. But new rain must not wait.
 _BATCH_VALUES, _BATCH_S = 2_000_000, 20
@@ -42,7 +44,7 @@ class GridFeed:
     """The feed of one `[grids.NAME]`.
 
     Each file's receipt tells its size and date, the settings, and the places at which it was read.
-    So an edit, or a new site, has the folder read again.
+    So an edit, or a new site, has the folder read again. A file of one period has that added.
     """
 
     def __init__(
@@ -57,6 +59,7 @@ class GridFeed:
         form = settings.model_dump_json(include=set(GridFormat.model_fields), exclude_defaults=True)
         self._form, self._sites = (zlib.crc32(repr(x).encode()) for x in (form, self._sources))
         self._setbacks: dict[str, _Setback] = {}
+        self._periods: set[tuple[int, int]] = set()  # that count: each one's start and length
         self._newest: tuple[int, list[Problem]] | None = None  # its end, and who had no cover
 
     def pull(self, context: PullContext) -> Iterator[Batch | Problem]:
@@ -115,7 +118,7 @@ class GridFeed:
             receipt, kept = self._receipt(status), receipts.get(storable(name), "")
             setback = self._setbacks.get(name)
             rests = setback and setback.receipt == receipt and now_s < setback.again_s
-            if receipt != kept and not rests:
+            if kept.partition("@")[0] != receipt and not rests:
                 (again if kept.split("/")[0] == receipt.split("/")[0] else new)[name] = status
         return new | again
 
@@ -123,6 +126,9 @@ class GridFeed:
         self, waiting: Mapping[str, os.stat_result], receipts: dict[str, str], now_s: int
     ) -> Generator[Batch, None, int]:
         """Read as many files as make one batch, and return how many that was."""
+        for text in () if self._periods else receipts.values():
+            if noted := re.search(rf"/{self._form}/\d+@(-?\d+) (\d+)", text):
+                self._periods.add((int(noted[1]), int(noted[2])))
         found: dict[str, GridRain] = {}
         began_s, values, count = time.monotonic(), 0, 0
         for name, status in waiting.items():
@@ -141,7 +147,11 @@ class GridFeed:
         written_s = max(waiting[n].st_mtime for n in found) if forms == {str(self._form)} else None
         for readings in self._by_source(list(found.values())):
             yield Batch(origin, readings, written_s=written_s)
-        whole = {storable(n): self._receipt(waiting[n]) for n in found if n not in self._setbacks}
+        whole = {
+            storable(name): self._receipt(waiting[name]) + _only_period(rain)
+            for name, rain in found.items()
+            if name not in self._setbacks
+        }
         receipts.update(whole)
         yield Batch(origin, receipts=whole)
         return count
@@ -165,9 +175,23 @@ class GridFeed:
             self._setbacks[name] = _Setback(self._receipt(status), again_s, text, not ended.any())
         if not ended.any():
             return None if len(ended) else rain
-        rain = rain if ended.all() else GridRain(*(part[ended] for part in rain))
-        self._note_cover(rain)
-        return rain
+        self._note_cover(rain := rain if ended.all() else rain.only(ended))
+        return rain.only(slice(0)) if self._repeats(rain) else rain
+
+    def _repeats(self, rain: GridRain) -> bool:
+        """Whether a file is a rolling total that overlaps one which counts. If not, it now counts.
+
+        An hour's total that is issued every five minutes would add the same rain many times.
+        """
+        start_s, length_s = int(rain.starts_s[0]), int(rain.ends_s[0] - rain.starts_s[0])
+        if len(rain.ends_s) > 1 or length_s < _ROLLING_S or (start_s, length_s) in self._periods:
+            return False
+        reach_s = length_s - 2 * MINUTE_S  # stamps may wander by a minute
+        near = range(start_s - reach_s, start_s + reach_s + 1, MINUTE_S)
+        if any((other_s, length_s) in self._periods for other_s in near):
+            return True
+        self._periods.add((start_s, length_s))
+        return False
 
     def _by_source(self, files: list[GridRain]) -> Iterator[dict[str, Readings]]:
         """Turn the files' rain into readings, for as many sources at a time as make a batch."""
@@ -209,3 +233,9 @@ class GridFeed:
             alike = f" So too: {first_few([Path(n).name for n in others])}." if others else ""
             yield Problem(first, text + alike, serious)
         yield from self._newest[1] if self._newest else ()
+
+
+def _only_period(rain: GridRain) -> str:
+    """What a file's receipt says of its period, if it has just one."""
+    lengths_s = rain.ends_s - rain.starts_s
+    return f"@{rain.starts_s[0]} {lengths_s[0]}" if len(lengths_s) == 1 else ""

@@ -1,11 +1,9 @@
 """Read the rain of a GeoTIFF or a GRIB file, through GDAL."""
 
-import warnings
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
 import numpy as np
-from rasterio.errors import NotGeoreferencedWarning
 from rasterio.io import DatasetReader
 from rasterio.windows import Window
 
@@ -32,9 +30,6 @@ _END_IN_TEMPLATE = {"8": 15, "11": 18, "12": 17}
 _TIME_UNITS_S = {0: MINUTE_S, 1: HOUR_S, 2: DAY_S, 10: 3 * HOUR_S, 11: 6 * HOUR_S, 12: 12 * HOUR_S}
 _TIME_UNITS_S[13] = 1
 _AVERAGE, _ACCUMULATION = 0, 1
-
-# Such a file is refused by name instead.
-warnings.filterwarnings("ignore", category=NotGeoreferencedWarning)
 
 
 def geotiff_contents(file: DatasetReader, form: GridFormat, places: Places) -> Contents:

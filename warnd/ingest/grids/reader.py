@@ -1,5 +1,6 @@
 """Read a grid file of any format, as millimetres over known periods at some places."""
 
+import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -7,6 +8,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from warnd.config.grids import GridFormat, parse_rain_unit
 from warnd.core.errors import InputError, require_extra
@@ -44,6 +46,9 @@ _DRIFT_MM = 0.5  # by which packing may make a running total fall
 _GDAL_CACHE_BYTES = 32 * 2**20
 _CHUNK_VALUES = 4_000_000
 
+# Where that matters, the file is refused by name instead.
+warnings.filterwarnings("ignore", "Dataset has no geotransform")
+
 
 class GridRain(NamedTuple):
     """The rain of a file's periods, oldest first."""
@@ -51,6 +56,10 @@ class GridRain(NamedTuple):
     starts_s: Integers
     ends_s: Integers
     depth_mm: Floats  # periods x places; NaN where there is no cover
+
+    def only(self, periods: NDArray[np.bool_] | slice) -> "GridRain":
+        """Keep some of the periods."""
+        return GridRain(*(part[periods] for part in self))
 
 
 def format_of(path: Path) -> str | None:
