@@ -26,6 +26,7 @@ from warnd.service.links import Links
 from warnd.service.policy_state import StoredPolicyState, load_policy_state, save_policy_state
 from warnd.service.sites.assessment import PreviousCycle
 from warnd.service.sites.evaluations import evaluate_for_cycle
+from warnd.service.sites.gauge_states import gauge_states
 from warnd.service.sites.records import CycleCache, SiteRecords
 from warnd.service.sites.reports import charts_at, report_places
 from warnd.service.sites.source_problems import SOURCES, source_problems
@@ -35,6 +36,7 @@ from warnd.store import decisions, feeds, outbox, readings
 from warnd.store.actions import add_action
 from warnd.store.database import Store
 from warnd.store.decisions import Decision
+from warnd.store.gauges import save_gauge_states
 from warnd.store.orders import all_orders, remove_orders
 
 log = structlog.get_logger()
@@ -80,6 +82,8 @@ class Scorer:
             reports = report_places(survey, evaluations, state.places)
             decided = list(self._decisions(previous, state, events, reports, now_s))
             problems = source_problems(records, reports, now_s, catching_up)
+            gauges = gauge_states(records, reports, problems, now_s)
+            problems |= {f"gauge {gauge.name}": gauge.cause for gauge in gauges if gauge.cause}
             chart_of = _unfailing(charts_at(records, now_s, before))
             drafts = [
                 *self._drafts(events, reports, chart_of, comparer_at(records, now_s), links, now_s),
@@ -100,6 +104,7 @@ class Scorer:
                 outbox.enqueue(store, message, settings.recipients[message.recipient].addresses)
             follow_levels(store, settings, self.writer, reports, now_s)
             feeds.replace_problems(store, SOURCES, problems, now_s)
+            save_gauge_states(store, gauges)
             readings.mark_scored(store, last_arrival)
             decisions.note_cycle(store, now_s, watchlist.digest, last_arrival)
             if self._faults:

@@ -12,6 +12,7 @@ from warnd.core.units import DAY_S, HOUR_S
 from warnd.store import actions, decisions, feeds, outbox
 from warnd.store.database import FILE_NAME, DiskFull, Store, explained, lack_of_space
 from warnd.store.decisions import PlaceState
+from warnd.store.gauges import GaugeState, load_gauge_states
 from warnd.store.marks import Marks
 
 _REFUSALS_SHOWN_S = 7 * DAY_S
@@ -28,6 +29,7 @@ class Status:
     problems: list[feeds.OpenProblem] = field(default_factory=list)
     undelivered: list[outbox.Undelivered] = field(default_factory=list)
     pending: list[str] = field(default_factory=list)  # actions since the last cycle
+    gauges: list[GaugeState] = field(default_factory=list)
     fault: str = ""  # why the service cannot score or store readings
 
     @property
@@ -53,6 +55,7 @@ class Status:
             "stalled": self.stalled,
             "fault": self.fault or None,
             "pending": self.pending,
+            "gauges": [gauge._asdict() for gauge in self.gauges],
             "problems": [problem._asdict() for problem in self.problems],
             "undelivered": [delivery._asdict() for delivery in self.undelivered],
         }
@@ -89,12 +92,21 @@ class Status:
                 *_orders(place, self.settings.timezone),
             ]
             yield from (f"    {line}" for line in lines)
+        yield from self._gauge_lines()
         for sentence in self.pending:
             yield f"\nNot yet in effect: {sentence}"
         for problem in self.problems:
             yield f"\nProblem: {problem.subject}: {problem.text}"
         for item in self.undelivered:
             yield f'\nMessage {item.state}: "{item.subject}" to {item.address}. {item.answer}'
+
+    def _gauge_lines(self) -> Iterator[str]:
+        if self.gauges:
+            width = max(len("gauge"), *(len(gauge.name) for gauge in self.gauges))
+            yield f"\n{'gauge':{width}}  {'was' if self.stalled else 'state':13}reaches to"
+        for gauge in self.gauges:
+            newest = times.stamp(gauge.newest_s, self.settings.timezone) if gauge.newest_s else ""
+            yield f"{gauge.name:{width}}  {gauge.state:13}{newest}".rstrip()
 
 
 def read_status(settings: Settings, now_s: int) -> Status:
@@ -123,6 +135,7 @@ def _stored(settings: Settings, now_s: int) -> Status:
             feeds.open_problems(store),
             outbox.undelivered(store, now_s - _REFUSALS_SHOWN_S),
             [action.detail["sentence"] for action in since[::-1] if action.kind != "landslide"],
+            load_gauge_states(store),
         )
 
 

@@ -17,6 +17,7 @@ from warnd.service.sites.records import SiteRecords
 from warnd.service.sites.storm_history import comparer_at
 from warnd.service.sites.watchlist import WatchedSite
 from warnd.store import feeds, journal, outbox, ranking
+from warnd.store.gauges import load_gauge_states
 from warnd.store.inquiry import deliveries_of
 from warnd.web.access import Visitors, open_to
 from warnd.web.context import console, is_insider, report_on, request_store
@@ -109,6 +110,7 @@ def health() -> str:
         counts={name: int(group.sum()) for name, group in groups.items()},
         lacking=[] if is_stalled() else lacking,
         feeds=dict.fromkeys(_rain_feeds()) | journal.feed_activity(store),
+        gauges=load_gauge_states(store),
         problems=feeds.open_problems(store),
         routes=journal.route_activity(store, since_s),
         undelivered=outbox.undelivered(store, since_s),

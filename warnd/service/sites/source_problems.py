@@ -114,7 +114,7 @@ def _gauges_at_zero(
         live = [s for s, r in zip(site.sources, report.sources, strict=False) if not r.overdue]
         if len(live) == 1:
             alone[live[0].label] = site, live[0]
-        elif report.passed_over:
+        elif report.passed_over and not site.sources[0].weight:  # see `gauge_states` for those
             first, last = report.passed_over[0][0], report.passed_over[-1][1]
             cause = f"one read nothing from {first} to {last}, while other sources were wet"
             yield f"the gauges of {site.name}", f"{cause}. {BLOCKED_CURE}"

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from hashlib import sha256
 from typing import NamedTuple
 
@@ -13,7 +13,8 @@ from warnd.core.calendar import Calendar
 from warnd.core.errors import InputError
 from warnd.core.neighbours import FARTHEST_KM, find_neighbours
 from warnd.core.units import DAY_S, HOUR_S, MINUTE_S, SHORTEST_DAY_S
-from warnd.engine.rules.pack import Pack, load_pack, locate_pack
+from warnd.engine.rules.lookup import PackFinder
+from warnd.engine.rules.pack import Pack
 from warnd.engine.series.gauge_checks import CHECKING_GAUGES
 from warnd.ingest.feeds import cells
 from warnd.maps.survey import Survey
@@ -100,7 +101,7 @@ class Watchlist:
         names, points = list(self.settings.positions), list(self.settings.positions.values())
         found, gauges = find_neighbours(points, points, CHECKING_GAUGES + 1), {}
         for name, near, km in zip(names, found.gauge, found.km, strict=True):
-            source = _gauge_source(name, self.settings)
+            source = gauge_source(name, self.settings)
             others = tuple(names[n] for n in near[km <= FARTHEST_KM] if names[n] != name)
             gauges[name] = PlacedGauge(source, _calendar(source, self.settings), others)
         return gauges
@@ -130,23 +131,17 @@ def build_watchlist(settings: LoadedSettings, packs: Mapping[str, Pack] | None =
 
     `packs`, by site, take the place of those that the settings name.
     """
-    load = cache(load_pack)
-
-    @cache
-    def named_pack(rules: str) -> Pack:
-        return load(locate_pack(rules, settings.path.parent))
-
-    sites = {}
+    finder, sites = PackFinder(settings.path.parent), {}
     for site_id, site in settings.sites.items():
         nearby = settings.nearby.get(site_id, {})
         sources = tuple(
-            _gauge_source(label, settings, *nearby[label])
+            gauge_source(label, settings, *nearby[label])
             if label in nearby
             else _rain_source(label, site, settings)
             for label in site.rain
         )
         try:
-            own_pack = packs[site_id] if packs else named_pack(site.rules)
+            own_pack = packs[site_id] if packs else finder.find(site.rules, site_id)
         except InputError as error:
             raise InputError(f"{error.where} (site {site_id})", error.cause, error.cure) from None
         calendar = _calendar(sources[0], settings)
@@ -201,12 +196,13 @@ def _rain_source(label: str, site: Site, settings: LoadedSettings) -> RainSource
         keys = grid.model_dump(mode="json", exclude_defaults=True)
         stored_as = stored_name(label, site.lat, site.lon, keys)
         return RainSource(label, stored_as, f"grid {label}", False, grid.delay, grid.stale_after)
-    return _gauge_source(label, settings)
+    return gauge_source(label, settings)
 
 
-def _gauge_source(
+def gauge_source(
     label: str, settings: LoadedSettings, km: float | None = None, weight: float = 0.0
 ) -> RainSource:
+    """Look up a gauge by the name that it has in a site's `rain`."""
     gauge_id = label.partition("/")[0]
     gauge, feed_name = settings.gauges[gauge_id], gauge_feed_name(gauge_id, settings)
     return RainSource(label, label, feed_name, True, gauge.delay, gauge.stale_after, km, weight)
