@@ -12,7 +12,7 @@ RULES = """
 hold_hours = 3
 [levels]
 watch = "cr1 >= 30"
-warning = "cr1 >= 60"
+warning = "cr1 >= 60 or cr3 >= 300"
 """
 
 
@@ -115,7 +115,10 @@ def test_a_blocked_gauge_is_passed_over_on_the_third_wet_day(station, dribble_mm
         days(station, west=[dribble_mm] * day, east=[70] * day, far=[70] * day)
         station.cycle(day)
         assert station.site()["level"] == ("warning" if day == 3 else "normal")
-    assert cr1(station) == 70
+    assert station.site()["indicators"]["cr3"] == 210
+    states = {gauge["name"]: gauge["state"] for gauge in station.status()["gauges"]}
+    assert states == {"west": state, "east": "ok", "far": "ok"}
+    assert "Problem: gauge west: it has caught" in station.command("status").out
     assert station.site()["passed_over"] == [["2024-03-01", "2024-03-03"]]
 
 

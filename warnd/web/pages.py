@@ -33,6 +33,7 @@ RECENT_DAYS = 7
 _ZONES_SHOWN = 8
 _LINK = re.compile(r"/ack/\S+")
 _LOG_ROWS, _HISTORY_ROWS, _HEALTH_ROWS, _LACKING_ROWS = 40, 10, 100, 10
+_GAUGE_ROWS = 1_000
 
 
 @routes.get("/")
@@ -107,6 +108,7 @@ def health() -> str:
         "health.html",
         recent_days=RECENT_DAYS,
         most=_HEALTH_ROWS,
+        most_gauges=_GAUGE_ROWS,
         counts={name: int(group.sum()) for name, group in groups.items()},
         lacking=[] if is_stalled() else lacking,
         feeds=dict.fromkeys(_rain_feeds()) | journal.feed_activity(store),
