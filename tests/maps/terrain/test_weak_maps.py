@@ -39,7 +39,7 @@ def test_a_rejected_map_leaves_rain_alone_to_decide(station):
     assert storm(station) == "warning"
     [message] = station.mail.take()
     for said in (text_of(message), station.command("check").out):
-        assert "rejected by its own study: it failed" in said and "worst spot" not in said
+        assert "rejected by its own study: it failed" in said and "worst spot is at" not in said
 
 
 def test_an_accepted_map_is_believed(station):

@@ -41,7 +41,7 @@ def sample_map(
     sampler = _Sampler(settings)
     shapes = read_outlines(outlines, sampler.grid.crs)
     west, _, _, north = np.nan_to_num(shapely.bounds(shapes)).T
-    rows, columns, _ = sampler.grid.cells(west, north)
+    rows, columns, _ = sampler.grid.cells(west, north + sampler.reach_m / sampler.unit_m[1])
     found: list[Susceptibility | str] = [""] * len(shapes)
     # Neighbours share one reading of the map, and all share one start of GDAL.
     with rasterio.Env():
@@ -67,6 +67,7 @@ class _Sampler:
         self.cell_m = north_m, east_m
         self.unit_m = np.array([east_m / self.grid.transform.a, north_m / -self.grid.transform.e])
         self.margin = max(self.grid.radius_cells(ABOVE_M)) + 1 if self.dem else 0
+        self.reach_m = self.buffer_m + self.margin * 2 * north_m  # of what is read, beyond a shape
         self.edge = shapely.box(*self.grid.bounds)
         self._kept_window, self._kept = Window(0, 0, 0, 0), np.empty((2, 0, 0), np.float32)
 
@@ -113,7 +114,8 @@ class _Sampler:
         parts = shapely.get_parts(shape)
         wide = shapely.buffer(shapely.transform(parts, lambda xy: xy * self.unit_m), self.buffer_m)
         wide = shapely.transform(wide, lambda metres: metres / self.unit_m)
-        return shapely.union_all(np.where(shapely.area(parts) > 0, parts, wide))
+        parts = np.where(shapely.area(parts) > 0, parts, wide)
+        return parts[0] if len(parts) == 1 else shapely.union_all(parts)
 
     def _windows_under(self, footprint: shapely.Geometry) -> list[Window]:
         """Cut the cells that a place may count into windows, leaving out those far from it."""
@@ -151,7 +153,10 @@ class _Sampler:
         found = self._kept[:, top : top + window.height, left : left + window.width]
         if min(top, left) >= 0 and found.shape[1:] == (window.height, window.width):
             return found
-        wider = _padded(window, TILE_CELLS)
+        # Places come from west to east, in bands of a tile's height.
+        above, slack = window.row_off % TILE_CELLS, TILE_CELLS // 8
+        size = window.width + TILE_CELLS, window.height + TILE_CELLS
+        wider = _padded(Window(window.col_off, window.row_off - above, *size), slack)
         try:
             self._kept_window, self._kept = wider, self._layers(wider)
         except InputError:  # a bad cell spoils only the places that lie by it
