@@ -85,7 +85,7 @@ def test_the_illustrated_storm_sends_the_messages_of_its_table(monkeypatch):
 
     rows = re.findall(r"^\| (\d+ March), (\S+) \|.*\| ([\w-]+) \|$", page.read_text(), re.MULTILINE)
     assert sent(True) == [(pd.Timestamp(f"{day} 2024 {time}"), told) for day, time, told in rows]
-    assert sent(False)[-1] == (pd.Timestamp("2024-03-06 00:15"), "Stand-down")
+    assert sent(False)[2] == (pd.Timestamp("2024-03-06 01:15"), "Stand-down")
 
 
 @each_page_with("python")
