@@ -22,12 +22,14 @@ def report_places(
 ) -> dict[str, PlaceReport]:
     """Present each evaluated site, ranked if it is under alert, and each zone that has a status."""
     reports = {one.id: _weighted(site_report(one, statuses[one.id]), survey) for one in evaluations}
-    alerted = [report for report in reports.values() if report.level in _ALERTS]
+    listed = filter(None, map(reports.get, survey.settings.sites))  # whose order settles a tie
+    alerted = [report for report in listed if report.level in _ALERTS]
     for rank, report in enumerate(sorted(alerted, key=lambda one: one.badness, reverse=True), 1):
         reports[report.id] = report.model_copy(update={"rank": rank})
     for zone_id, zone in survey.settings.zones.items():
         if status := statuses.get(zone_id):
             ranked = sorted(zone.sites, key=lambda site: reports[site].badness, reverse=True)
+            ranked.sort(key=lambda site: reports[site].rank or len(reports) + 1)
             under_alert = [site for site in ranked if reports[site].rank]
             remarks = zone_remarks(survey, zone_id, under_alert) if status.behind else []
             report = zone_report(zone_id, zone.name, status, [reports[s] for s in ranked], remarks)
