@@ -20,11 +20,13 @@ class Notice(NamedTuple):
     dates: Dates | None = None  # of a crossing
     worse: Sequence[Worsening] = ()  # since this recipient was last told
     source: SourceReport | None = None  # that is silent or back
+    is_outlook: bool = False
 
     @property
     def shown_level(self) -> str:
-        """The level, but never "normal" for a place that is blind."""
-        return self.place.shown_level if self.level == self.place.level else self.level
+        """The level for a label: never a forecast one, nor "normal" for a place that is blind."""
+        in_force = self.is_outlook or self.level == self.place.level
+        return self.place.shown_level if in_force else self.level
 
     @property
     def is_repeat(self) -> bool:
@@ -52,6 +54,8 @@ def notices_of(
         notice = Notice(report, str(Level(level)), str(Level(previous)), sites, dates)
         if kind in SOURCE_KINDS:
             notice = notice._replace(source=report.sources[source])
+        elif kind == Kind.OUTLOOK:
+            notice = notice._replace(is_outlook=True)
         elif kind in (Kind.ALERT, Kind.STAND_DOWN) and worse and report.id in worse:
             changed = {change.site for change in worse[report.id]}
             sites.sort(key=lambda site: site.id not in changed)

@@ -20,6 +20,7 @@ class ForecastRain(NamedTuple):
     start_s: NDArray[np.int64]
     end_s: NDArray[np.int64]
     rain_um: NDArray[np.int32]  # members x periods
+    feed: str = ""  # that it came by, once it is chosen for a site
 
     @classmethod
     def of_members(

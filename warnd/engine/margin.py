@@ -65,9 +65,7 @@ def _search(sites: Sequence[SiteLevels], levels: Sequence[int]) -> list[Margin |
         shares_um = np.diff(extra_um[..., None] * np.arange(ahead + 1) // ahead)
         rain_um[:, past:] = so_far_um + shares_um.reshape(len(sites), -1)
         wetter = replace(recent, rain_um=rain_um.ravel())
-        trial = IndicatorValues(pack, wetter.taken(ends))
-        trial.update({name: one.compute(wetter)[ends] for name, one in pack.inputs.items()})
-        tried = trial.levels().reshape(extra_um.shape)
+        tried = IndicatorValues.at(pack, wetter, ends).levels().reshape(extra_um.shape)
         reached = tried >= np.c_[list(levels)]
         possible &= reached[:, -1]
         too_little_um += step_um * reached.argmax(axis=1)

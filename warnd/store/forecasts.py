@@ -5,6 +5,7 @@ As readings, one issue of 51 members would be 8,000 rows. A plain forecast is ke
 
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import structlog
@@ -14,6 +15,13 @@ from warnd.store.database import Store
 from warnd.store.schema import FORECASTS
 
 log = structlog.get_logger()
+
+
+class StoredIssue(NamedTuple):
+    """An issue's number, and when it became known."""
+
+    id: int = 0
+    known_s: int = 0
 
 
 def add_forecasts(store: Store, by_source: Mapping[str, Sequence[ForecastRain]]) -> int:
@@ -33,12 +41,12 @@ def add_forecasts(store: Store, by_source: Mapping[str, Sequence[ForecastRain]])
     return added
 
 
-def last_forecast(store: Store) -> tuple[int, int]:
-    """Return the number of the issue that was stored last, and when it became known; or zeros."""
+def last_forecast(store: Store) -> StoredIssue:
+    """Return the issue that was stored last. Its number is 0 if there is none."""
     if not store.value("SELECT 1 FROM sqlite_master WHERE name = 'forecasts'"):
-        return 0, 0
-    row = store.execute("SELECT id, known_s FROM forecasts ORDER BY id DESC LIMIT 1").fetchone()
-    return tuple(row or (0, 0))
+        return StoredIssue()
+    sql = "SELECT id, known_s FROM forecasts ORDER BY id DESC LIMIT 1"
+    return store.one(StoredIssue, sql) or StoredIssue()
 
 
 def load_forecasts(store: Store, source: str, since_s: int) -> Iterator[ForecastRain]:

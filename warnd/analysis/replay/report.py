@@ -179,11 +179,19 @@ def _timeliness(score: Summary) -> Summary:
 def _add_outlooks(report: Report, summaries: Sequence[Summary]) -> None:
     if any(summary.get("outlooks") for summary in summaries):
         report.heading("Outlooks")
-        report.text("Each day's last forecast, against the level that the rules then gave.")
+        report.text(
+            "Each day's last forecast, against the level that the rules then gave. An ensemble "
+            "counts as an outlook when a share of outlook_chance of its members reach the level. "
+            "The Brier score judges the share itself: 0 is perfect, and a forecast is of use if "
+            "it scores less than always giving the level's usual frequency would."
+        )
         for summary in summaries:
             rows = summary["outlooks"]
             labelled = (
-                {"Level": r["level"], "Days ahead": r["days_ahead"]} | _counts(r) for r in rows
+                {"Level": r["level"], "Days ahead": r["days_ahead"], "Days": r["days"]}
+                | _counts(r)
+                | {"Brier score": r["brier"], "Without a forecast": r["brier_without_forecast"]}
+                for r in rows
             )
             report.records(labelled, summary["name"])
 

@@ -8,6 +8,7 @@ import numpy as np
 from warnd.analysis.landslides import Landslide
 from warnd.analysis.replay.backtest import Backtest
 from warnd.analysis.replay.mail import Mail
+from warnd.analysis.replay.outlooks import score_outlooks
 from warnd.analysis.replay.period import record_for
 from warnd.analysis.replay.verification import scores_of, verify
 from warnd.analysis.scores import Counts
@@ -58,7 +59,7 @@ def summarise(
             list(watchlist.sites.values()), landslides
         )
     if "rule_level" in sites[0].daily:
-        summary["outlooks"] = _score_outlooks(backtest)
+        summary["outlooks"] = score_outlooks(backtest)
     return summary
 
 
@@ -93,44 +94,3 @@ def _fitted_then(pack: Pack, day: int) -> bool:
     return fitted is not None and fitted.landslides and fitted.since <= date <= fitted.until
 
 
-def _score_outlooks(backtest: Backtest) -> list[dict[str, Any]]:
-    """Score each day's last forecast, as issued, against the level that the rules then gave.
-
-    There is a row for each level and number of days ahead; none where no forecasts were kept.
-    """
-    period, foretold, followed = backtest.period, [], []
-    for site, history in zip(
-        backtest.records.watchlist.sites.values(), backtest.sites, strict=True
-    ):
-        final = np.append(history.daily["rule_level"], [Level.UNKNOWN] * HORIZON_DAYS)
-        for day, with_forecast in _forecasts(backtest, site):
-            [site_levels] = evaluate(site.pack, [with_forecast])
-            foretold.append(site_levels.daily_rule_levels[-HORIZON_DAYS - 1 :])
-            followed.append(final[day - period.first_day :][: HORIZON_DAYS + 1])
-    return [
-        {"level": str(level), "days_ahead": ahead, **scores_of(Counts.of(*pairs >= level))}
-        for level in ALERT_LEVELS
-        for ahead, both in enumerate(
-            np.transpose([followed, foretold], (2, 0, 1)) if followed else ()
-        )
-        if (pairs := both[:, both[0] != Level.UNKNOWN]).size
-    ]
-
-
-def _forecasts(backtest: Backtest, site: WatchedSite) -> Iterator[tuple[int, EvaluationInput]]:
-    """Give each day that has a forecast, with the site's record extended by that day's last."""
-    period, calendar = backtest.period, site.calendar
-    forecast = backtest.records.forecast(site, period.first_day - 1)
-    if forecast is None:
-        return
-    record, _ = record_for(backtest.records, site, period)
-    last_issues = {calendar.day_at(at_s): at_s for at_s in np.unique(forecast.known_s).tolist()}
-    for day, at_s in last_issues.items():
-        first_day = day - context_days(site) - 1
-        first_s = calendar.start_s(first_day - 1)
-        recent = [source.only(ends_s(source.readings) > first_s) for source in record.sources]
-        with_forecast = forecast_to_evaluate(
-            record._replace(sources=recent), forecast, first_day, at_s
-        )
-        if with_forecast and period.first_day <= day <= period.last_day:
-            yield day, with_forecast

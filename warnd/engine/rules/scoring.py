@@ -17,6 +17,13 @@ class IndicatorValues(dict[str, Values]):
     def __init__(self, pack: Pack, revisions: Revisions) -> None:
         self.pack, self.revisions = pack, revisions
 
+    @classmethod
+    def at(cls, pack: Pack, revisions: Revisions, wanted: NDArray[np.int64]) -> "IndicatorValues":
+        """Give the values at some of the revisions, so that no formula or model scores the rest."""
+        values = cls(pack, revisions.taken(wanted))
+        values.update({name: one.compute(revisions)[wanted] for name, one in pack.inputs.items()})
+        return values
+
     def __missing__(self, name: str) -> Values:
         if name in self.pack.inputs:
             values = self.pack.inputs[name].compute(self.revisions)

@@ -24,7 +24,7 @@ from warnd.config.fields import read_text
 from warnd.config.settings import Settings
 from warnd.core.errors import InputError
 from warnd.core.levels import Level
-from warnd.core.messages import Message
+from warnd.core.messages import Kind, Message
 from warnd.ingest.feeds.http import TransferError, proxy_with_login, too_slow
 from warnd.notify.channels.contract import Send, fault_of, table_at
 from warnd.store.outbox import Delivery
@@ -41,7 +41,8 @@ def open_channel(settings: Settings) -> Iterator[Send]:
         note = {"title": message.subject, "body": message.text}
         if not target.full_text:
             note = {"body": short_text(writer, message, _sole_place(delivery))}
-        note["notify_type"] = _TONES.get(Level(message.level), "info")
+        tones = {} if message.kind == str(Kind.OUTLOOK) else _TONES  # its level is not in force
+        note["notify_type"] = tones.get(Level(message.level), "info")
         return f"taken by {call_apprise(address, target, settings.network, note)['service']}"
 
     # A cycle reports faults in the templates; here the shipped ones just stand in.

@@ -13,10 +13,9 @@ from warnd.alerts.report import OutlookReport
 from warnd.core.errors import InputError
 from warnd.core.levels import Level
 from warnd.core.orders import Order
-from warnd.core.times import LONG_AGO_S, day_number
+from warnd.core.times import LONG_AGO_S, date_of, local
 from warnd.engine.evaluate import SiteLevels, evaluate
 from warnd.engine.margin import margins
-from warnd.engine.outlook import Outlook, forecast_to_evaluate, outlook_of
 from warnd.service.sites.assessment import (
     PreviousCycle,
     evaluate_since,
@@ -24,6 +23,7 @@ from warnd.service.sites.assessment import (
     in_batches,
     without_readings,
 )
+from warnd.service.sites.outlooks import outlook_of
 from warnd.service.sites.records import SiteRecords
 from warnd.service.sites.watchlist import WatchedSite
 
@@ -66,11 +66,11 @@ def evaluate_as_known(
         all_levels = evaluate_sites(records, group, at_s)
         for site, site_levels in zip(group, all_levels, strict=True):
             site_levels.levels[-1] = in_force[site.id]
-        yield from describe_sites(records, group, all_levels, at_s)
+        yield from describe_sites(records, group, all_levels)
 
 
 def describe_sites(
-    records: SiteRecords, sites: Sequence[WatchedSite], all_levels: Sequence[SiteLevels], now_s: int
+    records: SiteRecords, sites: Sequence[WatchedSite], all_levels: Sequence[SiteLevels]
 ) -> list[Evaluation]:
     """Describe the levels of sites that share a pack, and add their margins and outlooks."""
     found = [_with_remarks(records, *pair) for pair in zip(sites, all_levels, strict=True)]
@@ -80,18 +80,23 @@ def describe_sites(
         if margin:
             found[n] = found[n]._replace(mm_to_next=margin.mm, next_level=str(margin.level))
 
-    outlooks = _outlooks(records, sites, all_levels, now_s)
-    needed = margins([all_levels[n] for n in outlooks], [one.level for one in outlooks.values()])
-    for (n, outlook), margin in zip(outlooks.items(), needed, strict=True):
+    pairs = enumerate(zip(sites, all_levels, strict=True))
+    outlooks = {n: ahead for n, pair in pairs if (ahead := outlook_of(records, *pair))}
+    needed = margins([all_levels[n] for n in outlooks], [one.level for one, _ in outlooks.values()])
+    timezone = records.watchlist.settings.timezone
+    for (n, (outlook, forecast)), margin in zip(outlooks.items(), needed, strict=True):
         report = OutlookReport(
             level=str(outlook.level),
-            date=outlook.date,
+            date=local(outlook.at_s, timezone).date() if outlook.at_s else date_of(outlook.day),
             forecast_mm=outlook.forecast_mm,
             mm_to_reach=margin.mm if margin else None,
-            issued_s=outlook.issued_s,
-            source=outlook.source,
+            issued_s=forecast.issued_s,
+            source=forecast.feed,
+            at_s=outlook.at_s,
+            members=outlook.members,
+            members_reaching=outlook.members_reaching,
         )
-        until_s = sites[n].calendar.start_s(day_number(outlook.date) + 1)
+        until_s = sites[n].calendar.start_s(outlook.day + 1)
         found[n] = found[n]._replace(outlook=report, outlook_until_s=until_s)
     return found
 
@@ -103,7 +108,7 @@ def _evaluate_apart(
     all_levels = None
     try:
         all_levels = evaluate_since(records, sites, now_s, before)
-        found = describe_sites(records, sites, all_levels, now_s)
+        found = describe_sites(records, sites, all_levels)
         return list(zip(sites, all_levels, found, strict=True))
     except DatabaseError:
         raise  # it is no site's own, and the service may be able to mend it
@@ -146,23 +151,6 @@ def _with_remarks(records: SiteRecords, site: WatchedSite, site_levels: SiteLeve
         remarks = [susceptibility.remark] if susceptibility else []
         remarks += site.pack.remarks + records.reach_remarks(site)
     return evaluation._replace(severity=severity, remarks=remarks)
-
-
-def _outlooks(
-    records: SiteRecords, sites: Sequence[WatchedSite], all_levels: Sequence[SiteLevels], now_s: int
-) -> dict[int, Outlook]:
-    """Find the higher levels that forecast rain would reach, by the site's place in `sites`."""
-    cases = {}
-    for n, (site, site_levels) in enumerate(zip(sites, all_levels, strict=True)):
-        forecast = records.forecast(site, site.calendar.day_at(now_s) - 1)
-        at_s, first_day = int(site_levels.series.moments["at_s"][-1]), site_levels.series.first_day
-        if forecast and (
-            case := forecast_to_evaluate(site_levels.record, forecast, first_day, at_s)
-        ):
-            cases[n] = case
-    ahead = evaluate(sites[0].pack, list(cases.values())) if cases else []
-    found = {n: outlook_of(one, all_levels[n].level) for n, one in zip(cases, ahead, strict=True)}
-    return {n: outlook for n, outlook in found.items() if outlook}
 
 
 def _overdue(
