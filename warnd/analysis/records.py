@@ -43,6 +43,7 @@ class PastRecords(Protocol):
     def record(self, site: WatchedSite, first_day: int, last_day: int) -> SiteRecord:
         """Give a site's readings for these days, each with the instant when it became known."""
 
+
 class RecordArchive(NamedTuple):
     """All that is known of the past, whichever rules are tried on it."""
 
@@ -95,6 +96,7 @@ class TableRecords:
         """Give a site's readings from the day before `first_day` on, as the store does."""
         source, since_s = self._sources[site.id], site.calendar.start_s(first_day) - DAY_S
         return SiteRecord(site.calendar, [source.only(ends_s(source.readings) > since_s)])
+
 
 class FinalDays(NamedTuple):
     """A site's days as they finally stood. Each array has one value a day."""

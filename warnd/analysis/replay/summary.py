@@ -1,6 +1,6 @@
 """The figures of one backtest, as `results.json` holds them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,19 +9,13 @@ from warnd.analysis.landslides import Landslide
 from warnd.analysis.replay.backtest import Backtest
 from warnd.analysis.replay.mail import Mail
 from warnd.analysis.replay.outlooks import score_outlooks
-from warnd.analysis.replay.period import record_for
-from warnd.analysis.replay.verification import scores_of, verify
-from warnd.analysis.scores import Counts
+from warnd.analysis.replay.verification import verify
 from warnd.core.geography import distance_km
-from warnd.core.levels import ALERT_LEVELS, DataState, Level
+from warnd.core.levels import ALERT_LEVELS, DataState
 from warnd.core.messages import Kind
-from warnd.core.readings import ends_s
 from warnd.core.times import date_of
 from warnd.core.units import DAY_S, YEAR_DAYS
-from warnd.engine.evaluate import EvaluationInput, evaluate
-from warnd.engine.outlook import HORIZON_DAYS, forecast_to_evaluate
 from warnd.engine.rules.pack import Pack
-from warnd.service.sites.assessment import context_days
 from warnd.service.sites.watchlist import WatchedSite
 
 _SAME_PLACE_KM = 100
@@ -92,5 +86,3 @@ def _fitted_near(site: WatchedSite) -> bool:
 def _fitted_then(pack: Pack, day: int) -> bool:
     fitted, date = pack.file.fitted, date_of(day)
     return fitted is not None and fitted.landslides and fitted.since <= date <= fitted.until
-
-

@@ -14,7 +14,7 @@ from warnd.core.errors import InputError
 from warnd.core.levels import Level
 from warnd.core.orders import Order
 from warnd.core.times import LONG_AGO_S, date_of, local
-from warnd.engine.evaluate import SiteLevels, evaluate
+from warnd.engine.evaluate import SiteLevels
 from warnd.engine.margin import margins
 from warnd.service.sites.assessment import (
     PreviousCycle,
