@@ -24,6 +24,7 @@ CONSTANTS = {
     "Gauges in one file": "ingest.gauges MAX_GAUGES",
     "Dry periods between one gauge's tips": "ingest.gauges MAX_PERIODS",
     "Dry periods between tips, over all of a file's gauges": "ingest.gauges MAX_ADDED_PERIODS",
+    "Members in a forecast table": "ingest.feeds MAX_MEMBERS",
     "A gauge file from a `url`": "ingest MAX_DOWNLOAD_BYTES",
     "A sheet sent through the console": "web MAX_SHEET_BYTES",
     "A GeoJSON layer of sites or zones": "ingest.layers MAX_GEOJSON_BYTES",

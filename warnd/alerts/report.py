@@ -136,6 +136,14 @@ class OutlookReport(BaseModel, frozen=True):
     mm_to_reach: float | None
     issued_s: int
     source: str
+    at_s: int | None = None  # the end of the hour in which it is reached, if that is known
+    members: int = 1  # of an ensemble
+    members_reaching: int = 1
+
+    @property
+    def is_likely(self) -> bool:
+        """Whether half of the members or more reach the level."""
+        return 2 * self.members_reaching >= self.members
 
 
 class PlaceReport(BaseModel, frozen=True):

@@ -10,6 +10,7 @@ from warnd.core.units import DAY_S
 from warnd.engine.evaluate import evaluate
 from warnd.engine.outlook import HORIZON_DAYS, forecast_to_evaluate
 from warnd.service.sites.assessment import evaluate_sites
+from warnd.service.sites.outlooks import forecast_at
 from warnd.service.sites.records import SiteRecords
 from warnd.service.sites.watchlist import WatchedSite
 
@@ -32,14 +33,12 @@ def chart_site(records: SiteRecords, site: WatchedSite, now_s: int) -> SiteChart
     chart = only_measured(chart_of(site_levels, PAST_DAYS, _MOST_PANELS))
     chart = _with_soil(chart, records, site, now_s)
     hourly = hourly_chart_of(site_levels) if site_levels.series.rolls else None
-    forecast = records.forecast(site, site.calendar.day_at(now_s) - 1)
-    first_day = site_levels.series.first_day
-    case = forecast and forecast_to_evaluate(site_levels.record, forecast, first_day, now_s)
-    if not (forecast and case):
+    if not (forecast := forecast_at(records, site, now_s)):
         return SiteCharts(chart, hourly)
+    case = forecast_to_evaluate(site_levels.record, forecast, site_levels.series.first_day, now_s)
     [ahead] = evaluate(site.pack, [case])
     chart = with_forecast(chart, chart_of(ahead, HORIZON_DAYS + 1, _MOST_PANELS))
-    return SiteCharts(chart, hourly, forecast.name)
+    return SiteCharts(chart, hourly, forecast.feed)
 
 
 def _with_soil(chart: Chart, records: SiteRecords, site: WatchedSite, now_s: int) -> Chart:

@@ -90,11 +90,6 @@ def grid_source(name: str, keys: Mapping[str, object], lat: float, lon: float) -
     return f"{name}/{lat:.6f},{lon:.6f}" + (f"/{zlib.crc32(repr(clock).encode()):x}" * bool(clock))
 
 
-def open_meteo_forecast_source(lat: float, lon: float) -> str:
-    """Name the source of Open-Meteo's forecast at a place."""
-    return cell_source("forecast", TENTH_DEGREE.cell(lat, lon))
-
-
 def table_forecast_source(site_id: str) -> str:
     """Name the source of a site's forecast from a table."""
     return f"forecast/site/{site_id}"

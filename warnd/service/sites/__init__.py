@@ -3,5 +3,6 @@
 Start with `watchlist`, the sites as the settings give them, which `validation` checks. `records`
 loads their readings, with `source_changes` for former sources, and `assessment` gives their
 levels. `evaluations` describes those, `reports` presents them, and `susceptibility` words the maps.
+`outlooks` carries them on with the forecast.
 `source_problems` lists the sources that are silent or doubtful.
 """

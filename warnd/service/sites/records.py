@@ -13,7 +13,6 @@ from warnd.core.units import DAY_S
 from warnd.engine.ground import GroundConditions
 from warnd.engine.indicators.shaking import Shaking
 from warnd.engine.indicators.susceptibility import Susceptibility
-from warnd.engine.outlook import OLDEST_FORECAST_S
 from warnd.engine.series import scaling
 from warnd.engine.series.availability import as_arrived, as_written, without_misread_history
 from warnd.engine.series.former_sources import inherit
@@ -27,6 +26,7 @@ from warnd.store import packed
 from warnd.store.database import Store
 from warnd.store.earthquakes import shocks_at
 from warnd.store.feeds import receipts_of
+from warnd.store.forecasts import StoredIssue, last_forecast
 from warnd.store.readings import StoredSource, all_sources, written_s
 
 Kept = TypeVar("Kept")
@@ -49,7 +49,7 @@ class CycleCache:
 
 
 class SiteRecords:
-    """Builds each site's record, forecast and ground conditions from the stored readings.
+    """Builds each site's record and ground conditions from the stored readings.
 
     Reads one view of the store, so make it inside a transaction if others are writing.
     """
@@ -151,19 +151,10 @@ class SiteRecords:
         imports = tuple(stored.last_import for stored in self.stored_for(site))
         return self.remembered((site.id, pair), (first_day, today, imports), make)
 
-    def forecast(self, site: WatchedSite, first_day: int) -> SourceRecord | None:
-        """Load the national service's forecast for a site or, if that has stopped, Open-Meteo's."""
-        feeds, choices = self.watchlist.settings.feeds, []
-        if feeds.forecast:
-            choices.append(("forecast", cells.table_forecast_source(site.id)))
-        if feeds.open_meteo and feeds.open_meteo.forecast and site.point:
-            choices.append(("open_meteo", cells.open_meteo_forecast_source(*site.point)))
-        issued_s = {name: self.stored[name].reached_s for _, name in choices if name in self.stored}
-        for feed, name in choices:
-            if name in issued_s and issued_s[name] > max(issued_s.values()) - OLDEST_FORECAST_S:
-                source = self.source(RainSource(feed, name, feed, False, 0, 0), site, first_day)
-                return source._replace(known_s=source.readings["arrived_s"].copy())
-        return None
+    @cached_property
+    def last_forecast(self) -> StoredIssue:
+        """The ensemble, or the dated forecast, that was stored last."""
+        return last_forecast(self.store)
 
     def grounds(self, site: WatchedSite) -> list[GroundConditions]:
         """Load the ground conditions that a site's pack uses."""
