@@ -95,7 +95,8 @@ class TableRecords:
     def record(self, site: WatchedSite, first_day: int, last_day: int) -> SiteRecord:
         """Give a site's readings from the day before `first_day` on, as the store does."""
         source, since_s = self._sources[site.id], site.calendar.start_s(first_day) - DAY_S
-        return SiteRecord(site.calendar, [source.only(ends_s(source.readings) > since_s)])
+        recent = source.only(ends_s(source.readings) > since_s)
+        return SiteRecord(site.calendar, [recent], [site.pack.values_at(site.id)])
 
 
 class FinalDays(NamedTuple):

@@ -116,7 +116,7 @@ class Messages(Section):
     remind_every: Annotated[Seconds, Field(ge=10 * MINUTE_S)] = 6 * HOUR_S
     link_lasts: Annotated[Seconds, Field(ge=10 * MINUTE_S, le=30 * DAY_S)] = 3 * DAY_S
     digest_at: ClockTime = time(7)
-    outlook_chance: float = Field(0.3, gt=0, le=1)  # the share of an ensemble's members
+    outlook_chance: float = Field(default=0.3, gt=0, le=1)  # of an ensemble's members
 
 
 def travels_in_clear(url: str) -> bool:

@@ -70,12 +70,13 @@ class EnsembleTable:
         """Give each row its period. Members repeat the stamps, so each is worked out once."""
         stamps = rows.written_s - np.where(rows.offset_s == NO_OFFSET, 0, rows.offset_s)
         _, first, stamp = np.unique(stamps, return_index=True, return_inverse=True)
-        once = rows.take(first)._replace(rain_um=np.zeros(len(first)))
+        lines = rows.lines[first]
+        once = rows.take(np.isin(rows.lines, lines))._replace(rain_um=np.zeros(len(first)))
         step_s = step_of(once, self._settings, None, self._table.name).length_s
         clock = periods_of(self._parser, self._settings, zone, self.notes)
         periods = clock.daily(once) if step_s == DAY_S else clock.sub_daily(once, step_s)
         # A stamp that the clock skipped has no period of its own.
-        _, has_period, its_period = np.intersect1d(once.lines, periods.lines, return_indices=True)
+        _, has_period, its_period = np.intersect1d(lines, periods.lines, return_indices=True)
         period = np.full(len(first), -1)
         period[has_period] = its_period
         own = period[stamp]

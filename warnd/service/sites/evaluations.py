@@ -125,7 +125,7 @@ def _evaluate_apart(
     evaluation = _plain_evaluation(records, site, site_levels)._replace(
         rules=site.pack.name,
         rules_digest=site.pack.digest,
-        advice=site.pack.file.advice,
+        advice=site.pack.advice_at(site.id),
         remarks=[records.faults[site.id]],
     )
     if not all_levels:
@@ -143,14 +143,11 @@ def _plain_evaluation(
 def _with_remarks(records: SiteRecords, site: WatchedSite, site_levels: SiteLevels) -> Evaluation:
     """Describe a site's levels, with what its maps and its pack add to an alert."""
     evaluation = _plain_evaluation(records, site, site_levels)
-    severity, remarks = evaluation.severity, []
-    if susceptibility := records.susceptibility(site):
-        # Of two sites as far past their thresholds, the more susceptible is ranked first.
-        severity *= 0.5 + susceptibility.spots[0].index
-    if evaluation.level >= Level.WATCH:
-        remarks = [susceptibility.remark] if susceptibility else []
-        remarks += site.pack.remarks + records.reach_remarks(site)
-    return evaluation._replace(severity=severity, remarks=remarks)
+    if evaluation.level < Level.WATCH:
+        return evaluation
+    remarks = [found.remark] if (found := records.susceptibility(site)) else []
+    remarks += site.pack.values_at(site.id).remarks
+    return evaluation._replace(remarks=remarks + site.pack.remarks + records.reach_remarks(site))
 
 
 def _overdue(

@@ -75,6 +75,7 @@ def outlook_of(
     ground = (values[-1:] for values in series.raising.given.values())
     facts = (series.steps["rain_um"], series.days["covered_s"], forecast.rain_um, *ground)
     step = now_s // HOUR_S if series.rolls else site.calendar.day_at(now_s)
-    version = step, site_levels.level, forecast.known_s, *(hash(one.tobytes()) for one in facts)
+    hashes = (hash(values.tobytes()) for values in facts)
+    version = step, site.pack.digest, site_levels.level, forecast.known_s, *hashes
     outlook = records.remembered((site.id, "outlook"), version, find)
     return (outlook, forecast) if outlook else None
