@@ -115,8 +115,9 @@ class Scorer:
             log.error("the shipped templates were used instead", problem=str(self._faults[0]))
         for decision in decided:
             if decision.kind != _QUIET_CHANGE:
-                level = str(Level(decision.level))
-                log.info("decision", place=decision.place, kind=decision.kind, level_now=level)
+                key = "level_forecast" if decision.kind == str(Kind.OUTLOOK) else "level_now"
+                level = {key: str(Level(decision.level))}
+                log.info("decision", place=decision.place, kind=decision.kind, **level)
         return len(messages)
 
     def keep_documents(self, store: Store) -> None:

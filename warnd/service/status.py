@@ -202,5 +202,7 @@ def _now(place: dict) -> str:
         within = " within an hour" if place.get("rolls") else ""
         parts.append(f"{place['mm_to_next']:g} mm to {place['next_level']}{within}")
     if outlook := place.get("outlook"):
-        parts.append(f"{outlook['level']} likely on {outlook['date']}")
+        reaching, members = outlook.get("members_reaching"), outlook.get("members", 1)
+        likely = f"forecast by {reaching} of {members} members" if members > 1 else "likely"
+        parts.append(f"{outlook['level']} {likely} on {outlook['date']}")
     return ", ".join(parts)
