@@ -166,6 +166,8 @@ class SiteRecords:
         wants_map, survey = "susceptibility" in site.pack.needs, self.watchlist.survey
         if wants_map and (mapped := survey.susceptibility.get(site.id)):
             grounds.append(mapped)
+        if site.pack.site_table:
+            grounds.append(site.pack.values_at(site.id))
         return grounds
 
     def susceptibility(self, site: WatchedSite) -> Susceptibility | None:
