@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from warnd.core.units import DAY_S, HOUR_S
-from warnd.engine.indicators.windows import Totals, Values, Whole, window_total
+from warnd.engine.windows import Totals, Values, Whole, window_total
 
 __all__ = ["Revisions", "Values", "Whole"]
 

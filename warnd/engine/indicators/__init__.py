@@ -1,5 +1,5 @@
 """The numbers that rules can use. Start at `catalogue`, which names them all.
 
-`rain` holds the indicators of rain, built on the sums of `windows` and on `tanks`. `soil`,
+`rain` holds the indicators of rain, built on `engine.windows` and on `tanks`. `soil`,
 `shaking` and `susceptibility` are ground conditions.
 """

@@ -9,7 +9,8 @@ dry. "The FT185 paper" is that which the thresholds study follows.
 import numpy as np
 
 from warnd.core.units import HOUR_S, UM_PER_MM, YEAR_DAYS
-from warnd.engine.indicators import tanks, windows
+from warnd.engine import windows
+from warnd.engine.indicators import tanks
 from warnd.engine.revisions import Revisions, Values
 
 MAX_LOOKBACK_DAYS = 365

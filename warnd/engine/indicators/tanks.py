@@ -4,7 +4,7 @@ import numpy as np
 
 from warnd.core.compiled import compiled
 from warnd.core.units import HOUR_S, MINUTE_S, UM_PER_MM
-from warnd.engine.indicators.windows import Values, Whole
+from warnd.engine.windows import Values, Whole
 
 TANK_STEP_S = 10 * MINUTE_S
 # The slowest tank loses 21% a day, so by now under a nanometre of any storm is left.

@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from warnd.engine.indicators.windows import steps_unavailable
 from warnd.engine.revisions import Revisions, Values
 from warnd.engine.rules.expressions import Truth
 from warnd.engine.rules.pack import DOUBT_DAYS, Pack
+from warnd.engine.windows import steps_unavailable
 
 Levels = NDArray[np.int8]
 
