@@ -27,7 +27,7 @@ from warnd.engine.rules.expressions import Comparison
 from warnd.engine.rules.pack import Pack
 from warnd.engine.rules.pack_file import Advice
 from warnd.engine.series import rain_arrays
-from warnd.engine.series.record import FLAW_MEMORY_DAYS, Series
+from warnd.engine.series.record import FLAW_MEMORY_DAYS, SourceRecord, Series
 
 _FLAGS = {
     "gaps": rain_arrays.GAP,
@@ -169,15 +169,18 @@ def evaluation_of(
 def _leading_source(site_levels: SiteLevels) -> dict[str, object]:
     """Name the source by which the level falls, if it is silent or is not the first."""
     moment = site_levels.series.moments[-1]
-    lead = int(moment["lead"])
-    source = site_levels.record.sources[lead]
-    is_late = moment["clock_s"] + source.step_s + source.delay_s <= moment["at_s"]
+    lead, awaited = int(moment["lead"]), int(moment["awaited"])
+    source = site_levels.record.sources[awaited]
+    clock_s = (
+        moment["clock_s"] if awaited == lead else site_levels.series.newest_end_s[awaited] or 0
+    )
+    is_late = clock_s + source.step_s + source.delay_s <= moment["at_s"]
     behind = moment["first_judged"] < moment["first_recent"] and site_levels.data != DataState.OK
     behind &= is_late or not site_levels.series.rolls
-    silent = behind or moment["overdue"] >> lead & 1
+    silent = behind or moment["overdue"] >> awaited & 1
     return {
         "awaiting": source.name if silent and site_levels.level >= Level.WATCH else None,
-        "taken_over_by": source.name if lead else None,
+        "taken_over_by": site_levels.record.sources[lead].name if lead else None,
     }
 
 
@@ -239,16 +242,30 @@ def _flagged_days(flags: np.ndarray, first_day: int) -> dict[str, list[Dates]]:
     return found
 
 
+def _shares(sources: Sequence[SourceRecord], overdue: int) -> dict[int, float]:
+    """Give each interpolated gauge's part in the rain, among itself and those that report."""
+    reporting = sum(source.weight for n, source in enumerate(sources) if not overdue >> n & 1)
+    return {
+        n: round(source.weight / (reporting + source.weight * (overdue >> n & 1)), 3)
+        for n, source in enumerate(sources)
+        if source.weight
+    }
+
+
 def _sources(site_levels: SiteLevels, first_shown: int) -> list[SourceReport]:
     series, now_s = site_levels.series, int(site_levels.series.moments["at_s"][-1])
     used = int(np.bitwise_or.reduce(series.days["sources"][first_shown:]))
+    overdue = int(series.moments["overdue"][-1])
+    shares = _shares(site_levels.record.sources, overdue)
     reports = [
         SourceReport(
             name=source.name,
             newest_s=end_s and min(end_s, now_s),
-            used=bool(used >> n & 1),
-            overdue=bool(series.moments["overdue"][-1] >> n & 1),
+            used=bool(used >> n & 1 or source.weight),
+            overdue=bool(overdue >> n & 1),
             scale=source.scale,
+            km=source.km,
+            share=shares.get(n),
         )
         for n, (source, end_s) in enumerate(
             zip(site_levels.record.sources, series.newest_end_s, strict=True)

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pydantic import BaseModel
 
 from warnd.core.levels import DataState, Level
+from warnd.core.neighbours import MAIN_SHARE
 
 Dates = tuple[datetime.date, datetime.date]  # the first and last of a run of days
 _RAIN_TOTAL = re.compile(r"cr\d+")
@@ -44,6 +45,8 @@ class SourceReport:
     used: bool = True
     overdue: bool = False
     scale: float = 1.0
+    km: float | None = None  # from the site, for a gauge that is interpolated
+    share: float | None = None  # its part in the site's rain; if overdue, the part it would have
 
 
 @dataclass(frozen=True, slots=True)
@@ -224,6 +227,11 @@ class PlaceReport(BaseModel, frozen=True):
     def reasons_tell_rain(self) -> bool:
         """Whether its reasons already say what fell, as a score does not."""
         return not self.rolls and any(_RAIN_TOTAL.fullmatch(one.name) for one in self.reasons)
+
+    @property
+    def main_sources(self) -> list[SourceReport]:
+        """Its sources, without the interpolated gauges that have only a small part in its rain."""
+        return [s for s in self.sources if s.share is None or s.share >= MAIN_SHARE]
 
     @property
     def shown_level(self) -> str:
