@@ -27,7 +27,7 @@ from warnd.engine.rules.expressions import Comparison
 from warnd.engine.rules.pack import Pack
 from warnd.engine.rules.pack_file import Advice
 from warnd.engine.series import rain_arrays
-from warnd.engine.series.record import FLAW_MEMORY_DAYS, SourceRecord, Series
+from warnd.engine.series.record import FLAW_MEMORY_DAYS, Series, SourceRecord
 
 _FLAGS = {
     "gaps": rain_arrays.GAP,
