@@ -66,6 +66,7 @@ def test_a_road_keeps_its_sections_however_it_is_drawn_or_extended(tmp_path):
     first = {"A1-km0": (0.25, 500), "A1-km0.5": (0.75, 500)}
     assert sections(tmp_path, road(0, 1)) == first
     assert sections(tmp_path, road(0.7, 1), road(0.7, 0.2), road(0, 0.1, 0.2)) == first
+    assert sections(tmp_path, road(0, 1), road(-1, -1)) == first
     assert sections(tmp_path, road(0, 1.04))["A1-km0.5"] == (0.77, 540)
     longer = sections(tmp_path, road(5, 5.1, id="B"), road(0, 1.2))
     assert longer == first | {"A1-km1": (1.1, 200), "B-km0": (5.05, 100)}

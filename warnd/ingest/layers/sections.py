@@ -18,12 +18,11 @@ _MEETING_DECIMALS = 5  # of a degree: ends within about a metre meet
 
 def cut_road(features: list[Row], length_m: int) -> Iterator[Row]:
     """Cut the lines that share an id at each multiple of `length_m` along them."""
-    end_m = 0.0
-    for row, line in _stretches(features):
+    stretches, end_m = list(_stretches(features)), 0.0
+    # A stretch of under a metre is a slip in drawing, and would take the next section's id.
+    for row, line in [s for s in stretches if distances_m(s[1])[-1] >= 1] or stretches[:1]:
         along_m = distances_m(line) + row.keys.get("start_km", end_m / 1000) * 1000
         start_m, end_m, margin_m = along_m[0], along_m[-1], _SHORTEST_SHARE * length_m
-        if end_m - start_m < 1 and start_m > 0:
-            continue  # a slip of the mouse, which would take the next section's id
         first_m = np.ceil((start_m + margin_m) / length_m) * length_m
         for from_m, to_m in pairwise(
             [start_m, *np.arange(first_m, end_m - margin_m, length_m), end_m]
