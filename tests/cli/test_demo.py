@@ -15,7 +15,7 @@ def test_the_demo_tells_a_whole_storm_through_every_feed(tmp_path):
     for words in ("A fallback source stood in", "scaled by", "SMAP L4", "Open-Meteo", "synthetic"):
         assert words in everything
     results = json.loads((tmp_path / "results.json").read_text())
-    assert (results["sites"], results["landslides"]["scored"]) == (5, 2)
+    assert (results["sites"], results["landslides"]["scored"]) == (9, 2)
     assert results["rules"][0]["outlooks"] and (tmp_path / "report.html").exists()
 
 

@@ -135,16 +135,16 @@ def test_the_demo_shows_a_storm_with_soil_and_a_forecast(tmp_path, monkeypatch):
     port, pages = free_port(), {}
 
     def look(*_):
-        for path in ("/", "/sites/km43_4", "/approvals/5"):
+        for path in ("/", "/sites/ft185-km42", "/approvals/9"):
             pages[path] = words_of(requests.get(f"http://127.0.0.1:{port}{path}", timeout=60))
         raise KeyboardInterrupt
 
     monkeypatch.setattr(Season, "live", look)
     assert "log in as demo" in warnd("demo", "--serve", "--port", port, "--out", tmp_path).out
-    assert "3 Warning 1 Watch 1 Normal" in pages["/"] and "Password" in pages["/approvals/5"]
+    assert "6 Warning 3 Watch 0 Normal" in pages["/"] and "Password" in pages["/approvals/9"]
     for words in ("warning 203", "watch 130", "Root-zone soil moisture", "Open-Meteo.com"):
-        assert words in pages["/sites/km43_4"]
-    assert re.search(r"17 Nov [\d.]+ [\d.]+ [\d.]+ . forecast", pages["/sites/km43_4"])
+        assert words in pages["/sites/ft185-km42"]
+    assert re.search(r"17 Nov [\d.]+ [\d.]+ [\d.]+ . forecast", pages["/sites/ft185-km42"])
 
 
 def test_before_any_cycle_it_says_so(station):

@@ -52,7 +52,8 @@ class SiteMap(NamedTuple):
 
     markers: list[MapMarker]  # the worst last, and so on top
     outlines: list[str]  # around the sites of each zone, as SVG points
-    shapes: list[str]  # places' own lines
+    borders: list[str]  # zones' own lines
+    shapes: list[str]  # sites' own lines
     dots: str  # every site where it really is, as an image
     meridians: list[tuple[float, str]]
     parallels: list[tuple[float, str]]
@@ -111,7 +112,8 @@ def draw_map(index: SiteIndex, states: SiteStates, chosen: Mask) -> SiteMap | No
     return SiteMap(
         (_labelled(markers) if len(markers) <= _MOST_LABELS else markers)[::-1],
         _outlines(index, frame) if len(index.zones) <= _MOST_OUTLINES else [],
-        _shapes(index, frame, chosen),
+        _lines(index, frame, list(index.zones)),
+        _lines(index, frame, [index.ids[n] for n in np.flatnonzero(chosen)[: _MOST_OUTLINES + 1]]),
         _dots(frame, index.lon[numbers], index.lat[numbers]) if len(markers) < len(numbers) else "",
         _graticule(west, east, frame.x, "WE"),
         _graticule(south, north, frame.y, "SN"),
@@ -225,13 +227,10 @@ def _outlines(index: SiteIndex, frame: MapFrame) -> list[str]:
     return [frame.points(index.lon[numbers], index.lat[numbers]) for numbers in corners]
 
 
-def _shapes(index: SiteIndex, frame: MapFrame, chosen: Mask) -> list[str]:
-    """Give the lines of the zones, and of the sites shown if they are few enough to make out."""
-    zones = list(index.zones) if len(index.zones) <= _MOST_OUTLINES else []
-    numbers = np.flatnonzero(chosen)
-    sites = [index.ids[number] for number in numbers] if len(numbers) <= _MOST_OUTLINES else []
-    lines = [line for place in zones + sites for line in index.shapes.get(place, ())]
-    return [frame.points(*line.T) for line in lines]
+def _lines(index: SiteIndex, frame: MapFrame, places: list[str]) -> list[str]:
+    """Give the lines of some places, if they are few enough to make out."""
+    shown = places if len(places) <= _MOST_OUTLINES else []
+    return [frame.points(*line.T) for place in shown for line in index.shapes.get(place, ())]
 
 
 @lru_cache(maxsize=_MOST_OUTLINES)

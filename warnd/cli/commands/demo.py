@@ -12,7 +12,7 @@ from warnd.cli.options import FOLDER
 @click.option("--serve", is_flag=True, help="Stop in the storm, and show the console.")
 @click.option("--port", type=click.IntRange(1, 65_535), default=8470, help="With --serve.")
 def command(out: Path, serve: bool, port: int) -> None:
-    """Run the whole service on a synthetic monsoon, offline, and replay it."""
+    """Run a small region through a synthetic monsoon, offline, and replay it."""
     import logging
 
     from warnd.analysis.replay.run import ReplayRequest, replay

@@ -23,7 +23,7 @@ SETTINGS = (_HERE / "warnd.toml").read_text(encoding="utf-8")
 END_S = monsoon.START_S + monsoon.LIVE_DAYS * DAY_S
 _TICK_S, _TICKS_A_PULL = 2, 150
 _ZONE = "Asia/Kuala_Lumpur"
-_LOWER_LON, _UPPER_LON = 101.28, 101.35
+_GAUGE_LONS = {"lower": 101.28, "valley": 101.275, "upper": 101.35}
 _FIRST_S = monsoon.START_S - monsoon.HISTORY_DAYS * DAY_S
 
 
@@ -42,7 +42,8 @@ class Season:
             # Daily satellite runs alone keep the demo short.
             tables = feeds.feeds_toml().replace("[feeds.imerg]", '[feeds.imerg]\nruns = ["early"]')
             self.config.write_text(settings + tables, encoding="utf-8")
-            shutil.copyfile(_HERE / "wet_ground.toml", self.folder / "wet_ground.toml")
+            for name in "wet_ground.toml", "slopes.geojson", "districts.geojson":
+                shutil.copyfile(_HERE / name, self.folder / name)
             yield Service(load_checked(self.config), lambda: self.now_s)
 
     def step(self, service: Service, until_s: int = END_S) -> None:
@@ -68,8 +69,8 @@ class Season:
         """Write an inventory of two made-up landslides, and return its path."""
         path = self.folder / "synthetic-landslides.csv"
         slides = {
-            "km43_9": monsoon.STORM_PEAK_S + 7 * HOUR_S,
-            "km31_6": monsoon.STORM_PEAK_S + DAY_S,
+            "ft185-km42": monsoon.STORM_PEAK_S + 7 * HOUR_S,
+            "ft185-km36": monsoon.STORM_PEAK_S + DAY_S,
         }
         rows = [
             (f"{times.local(at_s, _ZONE):%Y-%m-%d %H:%M}", site) for site, at_s in slides.items()
@@ -81,14 +82,15 @@ class Season:
         # 08:00 in Malaysia is midnight in UTC.
         read_s = np.arange(_FIRST_S + DAY_S, self.now_s + 1, DAY_S)
         logged_s = np.arange(_FIRST_S + HOUR_S, self.now_s + 1, HOUR_S)
-        logged_s = logged_s[(logged_s <= monsoon.OUTAGE_S[0]) | (logged_s > monsoon.OUTAGE_S[1])]
-        for name, lon, ends_s, length_s, stamps_s, column, stamp in (
-            ("lower", _LOWER_LON, read_s, DAY_S, read_s, "date", "%Y-%m-%d"),
-            ("upper", _UPPER_LON, logged_s, HOUR_S, logged_s - HOUR_S, "time", "%Y-%m-%d %H:%M"),
+        upper_s = logged_s[(logged_s <= monsoon.OUTAGE_S[0]) | (logged_s > monsoon.OUTAGE_S[1])]
+        for name, ends_s, length_s, stamps_s, column, stamp in (
+            ("lower", read_s, DAY_S, read_s, "date", "%Y-%m-%d"),
+            ("valley", logged_s, HOUR_S, logged_s - HOUR_S, "time", "%Y-%m-%d %H:%M"),
+            ("upper", upper_s, HOUR_S, upper_s - HOUR_S, "time", "%Y-%m-%d %H:%M"),
         ):
             stamps = [times.local(at_s, _ZONE).strftime(stamp) for at_s in stamps_s.tolist()]
-            rain_mm = monsoon.rain_mm(lon, ends_s - length_s, ends_s).round(1).tolist()
-            rows = zip(stamps, rain_mm, strict=True)
+            rain_mm = monsoon.rain_mm(_GAUGE_LONS[name], ends_s - length_s, ends_s)
+            rows = zip(stamps, rain_mm.round(1).tolist(), strict=True)
             write_csv(self.folder / "gauges" / f"{name}.csv", [column, "rain_mm"], rows)
 
     def _clear_folder(self) -> None:

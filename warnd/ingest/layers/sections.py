@@ -32,7 +32,7 @@ def cut_road(features: list[Row], length_m: int) -> Iterator[Row]:
             road, name = row.keys["id"], row.keys.get("name", row.keys["id"])
             own = {
                 "id": f"{road}-km{_km(from_m)}",
-                "name": f"{name}, km {_km(from_m)} to {_km(to_m)}",
+                "name": f"{name} km {_km(from_m)} to {_km(round(to_m, -1))}",
             }
             shape = Shape(Kind.LineString, [[np.vstack([ends[0], inner, ends[1]])]])
             yield Row(row.where, row.keys | own, shape)
