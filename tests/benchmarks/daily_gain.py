@@ -35,7 +35,7 @@ RECIFE_GAUGES, RECIFE_CALLS = ["30", "265"], 10
 def read_region(name):
     """Give the daily rain, with a column for each gauge, and each gauge's landslide dates."""
     folder = ROOT / "regions" / name
-    rain = pd.read_csv(folder / "rain.csv", dtype={"gauge": str}, parse_dates=["date"])
+    rain = pd.read_csv(next(folder.glob("rain.csv*")), dtype={"gauge": str}, parse_dates=["date"])
     rain_mm = rain.pivot(index="date", columns="gauge", values="rain_mm").asfreq("D")
     slides = pd.read_csv(folder / "landslides.csv", parse_dates=["date"])
     if name == "recife":
@@ -81,20 +81,20 @@ def main():
         rain_mm, dates = read_region(name)
         days = pd.concat(scored_days(rain_mm[gauge], dates[gauge], years) for gauge in rain_mm)
         later, row = days[days["later"]], {"landslide days": days["landslide"].sum()}
+        if name == "illgraben":  # FT185 catches none there, so there is no gain to give
+            flows = later[later["landslide"]]
+            print(f"Of the Illgraben's {len(flows)} later flows, a watch catches")
+            print(flows.filter(regex="(general|chosen) watch").sum().to_string())
+            continue
         for timing in ("", " issued"):
             ft185, general = [f"watch{timing}", f"warning{timing}"], [f"general watch{timing}"]
-            if name != "illgraben":  # where FT185 catches none
-                row[f"over FT185{timing}"] = gain(days, f"general{timing}", ft185)
-            row[f"inventory{timing}"] = gain(later, f"chosen{timing}", general) / gain(
-                later, f"general{timing}", general
-            )
+            row[f"over FT185{timing}"] = gain(days, f"general{timing}", ft185)
+            new, old = (gain(later, f"{score}{timing}", general) for score in ("chosen", "general"))
+            row[f"inventory{timing}"] = new / old
         gains[name] = row
     table = pd.DataFrame(gains).T
     table.loc["geometric mean"] = np.exp(np.log(table.iloc[:, 1:]).mean())
     print(table.round(2).to_string())
-    flows = later[later["landslide"]]
-    print(f"Of the Illgraben's {len(flows)} later flows, a watch of 18 days a year catches")
-    print(flows.filter(regex="(general|chosen) watch").sum().to_string())
 
 
 if __name__ == "__main__":

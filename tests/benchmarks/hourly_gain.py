@@ -9,7 +9,7 @@ import pandas as pd
 import warnd
 from tests.support.climates import history_of
 from tests.support.data import ROOT
-from warnd.analysis.calibration.budget import Budget, cutoffs_for
+from warnd.analysis.calibration.budget import cutoffs_for
 from warnd.analysis.calibration.hazard_scores import general_score
 from warnd.analysis.calibration.history import GaugeHistory
 from warnd.analysis.intervals import percentiles, resamples
@@ -71,7 +71,8 @@ def measure(rain_mm, at_s):
     rain = pd.DataFrame({"time": HOURS, "rain_mm": rain_mm})
     calibration = warnd.calibrate(rain)
     days = rain.groupby(HOURS.date)["rain_mm"].sum(min_count=22).rename_axis("date").reset_index()
-    ours, by_day = issued(rain, calibration), issued(days, calibration)
+    ours = issued(rain, calibration)
+    by_day = issued(days, calibration)  # the same pack, had the gauge given only daily totals
     baseline = calendar_day_budgets(rain_mm)
 
     def in_force(instants_s):
@@ -104,16 +105,15 @@ def main():
         gains = [baseline_hours(slides, level) / spent[level] for level in ALERT_LEVELS]
         return np.exp(np.log(gains).mean())
 
-    to_days = 365.25 / len(hours)
+    site_years = len(hours) / 24 / 365.25
     for level in ALERT_LEVELS:
-        print(
-            f"{level}, budget {Budget().days(level)}: {spent[level] * to_days:.1f} days a year "
-            f"catch {np.sum(slides['ours'] >= level)}, for which calendar days need "
-            f"{baseline_hours(slides, level) * to_days:.1f}; "
-            f"{stand_downs[stand_downs[0] == level][1].mean():.1%} of stand-downs reversed. "
-            f"On daily totals alone, {np.sum(hours['by_day'] >= level) * to_days:.1f} days catch "
-            f"{np.sum(slides['by_day'] >= level)}"
-        )
+        reversed_share = stand_downs[stand_downs[0] == level][1].mean()
+        print(f"{level}: {reversed_share:.1%} of stand-downs are reversed within six hours")
+        for name in ("ours", "by_day"):
+            per_year = np.sum(hours[name] >= level) / site_years
+            print(f"  {name}: {per_year:.0f} hours a year catch {np.sum(slides[name] >= level)}")
+        needed = baseline_hours(slides, level) / site_years
+        print(f"  calendar days need {needed:.0f} hours a year to catch as many as ours")
     for name, table in {"Hourly gain": slides, "With three hours' notice": early}.items():
         redrawn = resamples(lambda rows, table=table: gain(table.iloc[rows]), table["day"], 500, 0)
         print("{}: {:.2f} ({:.2f} to {:.2f})".format(name, *percentiles(gain(table), redrawn, 0.9)))

@@ -52,10 +52,13 @@ def pack(calibration):
     return parse_pack(calibration.packs["site"], Path("calibrated"))
 
 
-def test_the_budget_is_spent_as_time_under_alert(calibration, pack):
+def test_the_budget_is_spent_in_days_with_any_alert_which_last_far_less_than_a_day(
+    calibration, pack
+):
     check_pack(pack)
     replayed = calibration.results["calibrated"]["levels"]
     assert [level["days_a_year"] for level in replayed.values()] == pytest.approx([18, 4], rel=0.06)
+    assert replayed["watch"]["hours_a_year"] < 18 * 16
 
 
 @pytest.mark.parametrize("seed", range(3))

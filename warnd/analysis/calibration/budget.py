@@ -1,6 +1,6 @@
 """Cut-offs that spend an alert budget, counting days as the service holds them.
 
-With sub-daily rain, a day of the budget is 24 hours under alert, wherever they fall.
+With sub-daily rain, a day counts if any part of it is under alert.
 """
 
 from dataclasses import dataclass
@@ -48,7 +48,7 @@ class Budget:
 
 def cutoffs_for(days_a_year: list[float], hazard: Values, history: GaugeHistory) -> list[float]:
     """Find the cut-off that is in force on each of these numbers of days a year."""
-    in_force = history.held(hazard)[history.usable]
+    in_force = history.whole_days(history.held(hazard))[history.usable]
     order = np.argsort(-in_force)
     spent = np.cumsum(history.weight[history.usable][order])
     return [float(written(cut)) for cut in np.interp(days_a_year, spent, in_force[order])]

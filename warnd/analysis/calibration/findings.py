@@ -1,6 +1,6 @@
 """All that a calibration found, as the report and `results.json` give it."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,16 +8,15 @@ import numpy as np
 
 from warnd.analysis.calibration.budget import Budget
 from warnd.analysis.calibration.fitting import GaugeFit
-from warnd.analysis.calibration.formulas import DAYS_ARE_TIME, days_a_year
+from warnd.analysis.calibration.formulas import days_a_year
 from warnd.analysis.landslides import Landslide
 from warnd.analysis.replay.backtest import Backtest
-from warnd.analysis.replay.history import PlaceHistory
 from warnd.analysis.replay.mail import Mail, plan_mail
 from warnd.analysis.replay.verification import verify
 from warnd.core.calendar import Calendar
 from warnd.core.levels import ALERT_LEVELS, Level
 from warnd.core.messages import SOURCE_KINDS, Kind
-from warnd.core.units import DAY_S, YEAR_DAYS
+from warnd.core.units import DAY_S, HOUR_S, YEAR_DAYS
 from warnd.engine.rules.pack import Pack
 
 LEAST_IN_TIME = 0.75
@@ -35,6 +34,7 @@ class ReplayedLevel(NamedTuple):
     """What one level, with any above it, cost and caught in a backtest."""
 
     days_a_year: float  # at the average site
+    hours_a_year: float  # as issued
     caught: int | None = None  # landslides, were each day's rain known as it fell
     caught_as_issued: int | None = None  # with only the readings that had arrived
 
@@ -47,7 +47,7 @@ class ReplayedRules(NamedTuple):
 
     def too_late(self) -> list[str]:
         """Give a warning if much of what the levels catch would have come before the alert."""
-        _, caught, in_time = self.levels[Level.WATCH]
+        *_, caught, in_time = self.levels[Level.WATCH]
         if not caught or in_time is None or in_time >= LEAST_IN_TIME * caught:
             return []
         return [
@@ -57,44 +57,19 @@ class ReplayedRules(NamedTuple):
         ]
 
 
-class GaugeResult(NamedTuple):
-    """A gauge's fit, with the sites that get it."""
-
-    name: str
-    sites: list[str]
-    fit: GaugeFit
-
-    @property
-    def summary(self) -> str:
-        """The gauge's score, and what each level costs and catches, in a few sentences."""
-        sentences = [f"The hazard at {self.name} is {self.fit.score}."]
-        timing = "as issued" if self.fit.rolls else "with hindsight"
-        for level, (cutoff, outcome) in self.fit.levels.items():
-            days, total = outcome.days_a_year.estimate, self.fit.landslide_days
-            caught = f" and, {timing}, catches {outcome.caught} of {total} landslide days"
-            cost = f"A {level} from {cutoff:g} costs {days_a_year(days)}"
-            sentences.append(f"{cost}{caught if total else ''}.")
-        return " ".join(sentences + [DAYS_ARE_TIME] * self.fit.rolls)
-
-
 def summarise_backtest(
-    backtest: Backtest, gauges: Sequence[GaugeResult], landslides: Sequence[Landslide]
+    backtest: Backtest, site_ids: Collection[str], landslides: Sequence[Landslide]
 ) -> ReplayedRules:
-    """Count the alert days and the catches at these gauges' sites, and each recipient's mail."""
-    rolls = {site: gauge.fit.rolls for gauge in gauges for site in gauge.sites}
-    sites = [site for site in backtest.sites if site.id in rolls]
-
-    def days_at(site: PlaceHistory, level: Level) -> float:
-        if rolls[site.id]:
-            return site.seconds_at(level) / DAY_S
-        return float(np.sum(site.daily["level"] >= level))
-
-    years = sum(np.sum(site.daily["level"] != Level.UNKNOWN) for site in sites) / YEAR_DAYS
+    """Count the alert days and the catches at these sites, and each recipient's mail."""
+    sites = [site for site in backtest.sites if site.id in site_ids]
+    daily = np.array([site.daily["level"] for site in sites])
+    years = np.sum(daily != Level.UNKNOWN) / YEAR_DAYS
     scores = verify(sites, landslides, backtest.period) if landslides else ()
     caught = {(s["timing"], s["level"]): s["landslides"]["caught"] for s in scores}
     levels = {
         level: ReplayedLevel(
-            sum(days_at(site, level) for site in sites) / years,
+            np.sum(daily >= level) / years,
+            sum(site.seconds_at(level) for site in sites) / HOUR_S / years,
             caught.get(("hindsight", str(level))),
             caught.get(("issued", str(level))),
         )
@@ -115,6 +90,26 @@ def _mail_load(backtest: Backtest, mail: Mail) -> MailLoad:
     calendar = Calendar(backtest.records.watchlist.settings.timezone)
     days = np.searchsorted(calendar.starts_s(period.first_day, period.last_day), at_s, "right")
     return MailLoad(len(np.unique(days)) / years, len(at_s) / years)
+
+
+class GaugeResult(NamedTuple):
+    """A gauge's fit, with the sites that get it."""
+
+    name: str
+    sites: list[str]
+    fit: GaugeFit
+
+    @property
+    def summary(self) -> str:
+        """The gauge's score, and what each level costs and catches, in a few sentences."""
+        sentences = [f"The hazard at {self.name} is {self.fit.score}."]
+        timing = "as issued" if self.fit.rolls else "with hindsight"
+        for level, (cutoff, outcome) in self.fit.levels.items():
+            days, total = outcome.days_a_year.estimate, self.fit.landslide_days
+            caught = f" and, {timing}, catches {outcome.caught} of {total} landslide days"
+            cost = f"A {level} from {cutoff:g} costs {days_a_year(days)}"
+            sentences.append(f"{cost}{caught if total else ''}.")
+        return " ".join(sentences)
 
 
 @dataclass(frozen=True)

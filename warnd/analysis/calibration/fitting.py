@@ -44,7 +44,7 @@ class GaugeFit:
 
     score: str
     formulas: Formulas
-    rolls: bool  # it has sub-daily rain, so days are time under alert, and catches are as issued
+    rolls: bool  # it has sub-daily rain, so its catches are as issued
     levels: dict[Level, CutoffOption]
     options: list[CutoffOption]  # highest first, the levels among them
     current: dict[Level, AlertOutcome]  # of the rules now in use

@@ -20,7 +20,6 @@ Formulas = dict[str, str]
 HOLD_DAYS = 1
 # Short, yet under one stand-down in ten is undone within six hours by the next shower.
 HOLD_HOURS = 4
-DAYS_ARE_TIME = "With sub-daily rain, a day is 24 hours under alert, wherever they fall."
 
 
 def pack_keys(

@@ -1,9 +1,9 @@
 """The scores that calibration fits to a gauge: one general score, and local ones.
 
 The general score needs rain history and no landslides. Its trigger is the soil water index, which
-answers to the last few days. That is scaled by the square root of the ground's deeper wetness, as
-the same storm does more harm on wet ground. With sub-daily rain, the trigger also counts the last
-few hours, and no score has a term for the season, so that a storm scores the same at any hour.
+answers to the last few days. That is scaled by the ground's deeper wetness, as the same storm does
+more harm on wet ground. With sub-daily rain, the trigger also counts the last few hours, and no
+score has a term for the season, so that a storm scores the same at any hour.
 
 A local score is the general score, adjusted as far as a gauge's landslides give reason to. It is a
 product of powers, fitted by logistic regression. No power is negative, so more rain never lowers
@@ -32,30 +32,27 @@ THIS_YEARS_SHARE = 0.25
 LARGEST_SWING = 0.8
 # A score with no term for the season needs more of this year's rain, to follow the season by it.
 ROLLING_SHARE = 0.5
-# Where only a daily total is known, the burst is about what steady rain would have made it.
-BURST, BURST_WEIGHT = "first(decay6h, 0.4 * cr1)", 2
+# Where only a daily total is known, this share of it gives about as many alert days.
+BURST, BURST_WEIGHT = "first(decay4h, 0.4 * cr1)", 2
 # Every score is scaled to reach 100 for a hundredth of the time.
 SCALE, SCALE_QUANTILE = 100, 0.99
 
 
 def general_score(history: GaugeHistory) -> Formulas:
-    """Fit the general score to a climate: trigger * sqrt(wetness in mm), scaled. It has no unit.
+    """Fit the general score to a climate: a trigger times the wetness, scaled. It has no unit.
 
-    With daily rain, the trigger is `swi`, and the wetness is a quarter of `decay60` and three
-    quarters of what is usual for the date. With sub-daily rain, the trigger adds twice `decay6h`,
-    and the wetness lies halfway between `decay60` and its mean.
+    With daily rain it is swi * sqrt(wetness), where the wetness is a quarter of `decay60` and three
+    quarters of what is usual for the date. With sub-daily rain it is (swi + 2 * decay4h) * wetness,
+    where the wetness lies halfway between `decay60` and its mean.
     """
     if history.rolls:
-        share, trigger = ROLLING_SHARE, f"(swi + {BURST_WEIGHT} * burst_mm)"
-        parts, usual = (
-            {"burst_mm": BURST},
-            written(history.indicator(WETNESS)[history.usable].mean()),
-        )
+        share, unscaled = ROLLING_SHARE, f"(swi + {BURST_WEIGHT} * burst_mm) * wetness_mm"
+        mean_mm = history.indicator(WETNESS)[history.usable].mean()
+        parts, usual = {"burst_mm": BURST}, written(mean_mm)
     else:
-        share, trigger = THIS_YEARS_SHARE, "swi"
+        share, unscaled = THIS_YEARS_SHARE, "swi * sqrt(wetness_mm)"
         parts, usual = {"usual_wetness_mm": _usual_wetness(history)}, "usual_wetness_mm"
     parts["wetness_mm"] = f"{share} * {WETNESS} + {1 - share} * {usual}"
-    unscaled = f"{trigger} * sqrt(wetness_mm)"
     values = history.score(parts | {"general": unscaled})[history.usable]
     high = max(float(np.quantile(values, SCALE_QUANTILE)), 1.0)
     return parts | {"general": f"{unscaled} / {written(high / SCALE)}"}

@@ -88,6 +88,10 @@ class GaugeHistory:
         """Give each day's highest value."""
         return np.maximum.reduceat(values, np.flatnonzero(np.diff(self.day_index, prepend=-1)))
 
+    def whole_days(self, values: NDArray) -> NDArray:
+        """Give each step the highest value of its day."""
+        return self.highest_by_day(values)[self.day_index] if self.rolls else values
+
     def days_in(self, steps: NDArray | int) -> Values:
         """Turn a count of steps into days."""
         return np.divide(steps, self.revisions.steps_a_day)

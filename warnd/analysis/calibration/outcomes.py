@@ -55,11 +55,13 @@ def outcome_of(
 ) -> AlertOutcome:
     """Count alert days over all of `history`, and catches over the steps of `reported`."""
     counts = Counts.of(landslide[reported.usable], alerted[reported.usable])
+    alert_days = history.whole_days(alerted)
+    in_vain = history.days_in(np.sum(alert_days & ~history.whole_days(landslide) & reported.usable))
     return AlertOutcome(
-        _days_a_year(alerted, history),
+        _days_a_year(alert_days, history),
         counts.hits,
         wilson(counts.hits, counts.hits + counts.misses, CONFIDENCE),
-        float(history.days_in(counts.false_alarms)) / reported.years if reported.years else np.nan,
+        float(in_vain) / reported.years if reported.years else np.nan,
     )
 
 

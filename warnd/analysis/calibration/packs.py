@@ -6,12 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from warnd.analysis.calibration.fitting import UNRELATED, GaugeFit
-from warnd.analysis.calibration.formulas import (
-    DAYS_ARE_TIME,
-    days_a_year,
-    pack_asking_for,
-    pack_keys,
-)
+from warnd.analysis.calibration.formulas import days_a_year, pack_asking_for, pack_keys
 from warnd.config.loading import LoadedSettings
 from warnd.core.errors import InputError
 from warnd.core.levels import ALERT_LEVELS
@@ -41,7 +36,6 @@ def site_pack(site: WatchedSite, gauge_name: str, fit: GaugeFit) -> Pack:
     notes = [
         f"hazard is {fit.score}. It is no probability: it is 100 or more for a hundredth of the "
         f"time. These levels gave {watch} at watch or above, and {warning} at warning.",
-        *[DAYS_ARE_TIME] * fit.rolls,
         *[UNRELATED] * (UNRELATED in fit.warnings),
     ]
     content = {

@@ -8,7 +8,6 @@ import numpy as np
 
 from warnd.analysis.calibration.findings import Calibration, GaugeResult, ReplayedRules
 from warnd.analysis.calibration.fitting import GaugeFit
-from warnd.analysis.calibration.formulas import DAYS_ARE_TIME
 from warnd.analysis.calibration.outcomes import AlertOutcome
 from warnd.analysis.reports import Headline, Report, figures, interval
 from warnd.charts.colours import LEVEL_COLOURS
@@ -71,12 +70,12 @@ def _replay(report: Report, calibration: Calibration) -> None:
     rows = []
     for level, level_name in LEVEL_NAMES.items():
         for name, replayed in _replayed_rules(calibration).items():
-            days, caught, as_issued = replayed.levels[level]
+            days, hours, caught, as_issued = replayed.levels[level]
             row = {"Level": level_name, "Rules": name, "Days a year": f"{days:.1f}"}
+            row["Hours a year, as issued"] = f"{hours:,.0f}"
             catches = {"Landslides caught as issued": as_issued, "With hindsight": caught}
             rows.append(row | catches if calibration.landslides else row)
-    note = "Days are those of the average site, and include those for which a level is held."
-    report.records(rows, note + f" {DAYS_ARE_TIME}" * any(g.fit.rolls for g in calibration.gauges))
+    report.records(rows, "Days are those on which the average site was at the level at any hour.")
     if calibration.landslides:
         report.text(
             f"There are {counted(calibration.landslides, 'landslide')}. As issued, only readings "

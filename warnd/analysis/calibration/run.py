@@ -104,14 +104,14 @@ def fit_sites(
     kept = {site.id: site.pack for site in watchlist.sites.values()}
     calibrated = archive.records(build_watchlist(watchlist.settings, kept | packs))
     scored = landslides.at_sites(packs)
-    after = summarise_backtest(run_backtest("New rules", calibrated, period, True), results, scored)
+    after = summarise_backtest(run_backtest("New rules", calibrated, period, True), packs, scored)
     return Calibration(
         budget,
         packs,
         results,
         len(scored) if scoring else None,
         after,
-        summarise_backtest(before, results, scored) if before else None,
+        summarise_backtest(before, packs, scored) if before else None,
         [f"No pack was written from {refusal}" for refusal in refusals]
         + current.warnings(packs.keys())
         + ([] if all(gauge.fit.rolls for gauge in results) else after.too_late())

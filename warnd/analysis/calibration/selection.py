@@ -133,7 +133,7 @@ def _cost(score: Values, history: GaugeHistory, landslide: Truth, timed: Truth |
         return days_as_high(score)  # it stands from one reading to the next
     score = np.where(history.usable, score, 0)
     # One with no time costs whole days, or the briefest alerts would always seem the best.
-    by_day = days_as_high(history.highest_by_day(score)[history.day_index])
+    by_day = days_as_high(history.whole_days(score))
     is_timed = (landslide & timed)[history.usable & landslide]
     return np.where(is_timed, days_as_high(history.held(score)), by_day)
 
