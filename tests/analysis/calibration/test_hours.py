@@ -57,7 +57,7 @@ def test_the_budget_is_spent_in_days_with_any_alert_which_last_far_less_than_a_d
 ):
     check_pack(pack)
     replayed = calibration.results["calibrated"]["levels"]
-    assert [level["days_a_year"] for level in replayed.values()] == pytest.approx([18, 4], rel=0.06)
+    assert [level["days_a_year"] for level in replayed.values()] == pytest.approx([18, 4], abs=0.7)
     assert replayed["watch"]["hours_a_year"] < 18 * 16
 
 

@@ -2,8 +2,8 @@
 
 The general score needs rain history and no landslides. Its trigger is the soil water index, which
 answers to the last few days. That is scaled by the ground's deeper wetness, as the same storm does
-more harm on wet ground. With sub-daily rain, the trigger also counts the last few hours, and no
-score has a term for the season, so that a storm scores the same at any hour.
+more harm on wet ground. With sub-daily rain, the last few hours are added, and count in full on dry
+ground too. No score then has a term for the season, so that a storm scores the same at any hour.
 
 A local score is the general score, adjusted as far as a gauge's landslides give reason to. It is a
 product of powers, fitted by logistic regression. No power is negative, so more rain never lowers
@@ -39,16 +39,16 @@ SCALE, SCALE_QUANTILE = 100, 0.99
 
 
 def general_score(history: GaugeHistory) -> Formulas:
-    """Fit the general score to a climate: a trigger times the wetness, scaled. It has no unit.
+    """Fit the general score to a climate: its usual wetness, and its scale. It has no unit.
 
     With daily rain it is swi * sqrt(wetness), where the wetness is a quarter of `decay60` and three
-    quarters of what is usual for the date. With sub-daily rain it is (swi + 2 * decay4h) * wetness,
-    where the wetness lies halfway between `decay60` and its mean.
+    quarters of what is usual for the date. With sub-daily rain it is
+    swi * wetness / mean + 2 * decay4h, where the wetness is halfway from `decay60` to its mean.
     """
     if history.rolls:
-        share, unscaled = ROLLING_SHARE, f"(swi + {BURST_WEIGHT} * burst_mm) * wetness_mm"
-        mean_mm = history.indicator(WETNESS)[history.usable].mean()
-        parts, usual = {"burst_mm": BURST}, written(mean_mm)
+        share, usual = ROLLING_SHARE, written(history.indicator(WETNESS)[history.usable].mean())
+        parts = {"burst_mm": BURST}
+        unscaled = f"(swi * wetness_mm / {usual} + {BURST_WEIGHT} * burst_mm)"
     else:
         share, unscaled = THIS_YEARS_SHARE, "swi * sqrt(wetness_mm)"
         parts, usual = {"usual_wetness_mm": _usual_wetness(history)}, "usual_wetness_mm"
