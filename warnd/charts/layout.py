@@ -15,7 +15,7 @@ from warnd.charts.site import Chart, Panel
 from warnd.core.levels import Level
 
 _DAYS_BETWEEN_LABELS = 7
-_HOURS_BETWEEN_LABELS = 12
+_HOURS_BETWEEN_LABELS, _LAST_HOURS_UNLABELLED = 12, 3
 
 
 class PanelFrame(NamedTuple):
@@ -114,7 +114,8 @@ def lay_out(
     return layout
 
 
-def _is_labelled(day: date, days_ago: int) -> bool:
+def _is_labelled(day: date, ago: int) -> bool:
+    """`ago` counts days or hours. A label at the very edge would be pushed into its neighbour."""
     if isinstance(day, datetime):
-        return day.hour % _HOURS_BETWEEN_LABELS == 0
-    return days_ago % _DAYS_BETWEEN_LABELS == 0
+        return day.hour % _HOURS_BETWEEN_LABELS == 0 and ago >= _LAST_HOURS_UNLABELLED
+    return ago % _DAYS_BETWEEN_LABELS == 0

@@ -13,6 +13,7 @@ from warnd.analysis.calibration.formulas import Formulas, days_a_year
 from warnd.analysis.calibration.hazard_scores import general_score
 from warnd.analysis.calibration.history import GaugeHistory
 from warnd.analysis.calibration.outcomes import AlertOutcome, outcome_of
+from warnd.analysis.calibration.past_storms import ScoredDays, count_past_storms
 from warnd.analysis.calibration.scenarios import make_scenarios
 from warnd.analysis.calibration.selection import ScoreTrial, choose
 from warnd.analysis.calibration.timing import LandslideSteps
@@ -50,6 +51,7 @@ class GaugeFit:
     current: dict[Level, AlertOutcome]  # of the rules now in use
     trials: list[ScoreTrial]
     scenarios: list[dict[str, Any]]
+    past_storms: dict[str, Any] | None  # as the pack holds them
     years: float
     period: tuple[date, date]
     landslide_days: int
@@ -113,6 +115,9 @@ def fit_gauge(
     if Level.WATCH in equals:
         equal = options[equals[Level.WATCH]].outcome
         warnings.insert(0, _warn_of_fewer_caught(watch, now[Level.WATCH], equal))
+    days = ScoredDays(
+        *map(history.highest_by_day, (history.dates, hazard, landslide, reported.usable))
+    )
     return GaugeFit(
         score=choice.title,
         formulas=choice.formulas,
@@ -122,6 +127,7 @@ def fit_gauge(
         current=now,
         trials=choice.trials,
         scenarios=make_scenarios(choice.formulas, cutoffs, history),
+        past_storms=count_past_storms(list(choice.formulas)[-1], [days], cutoffs[Level.WATCH]),
         years=history.years,
         period=_period(history),
         landslide_days=int(landslide.sum()),

@@ -45,6 +45,7 @@ def site_pack(site: WatchedSite, gauge_name: str, fit: GaugeFit) -> Pack:
         "notes": " ".join(notes),
         "fitted": _fitted(site, fit),
         **pack_keys(fit.formulas, cutoffs, fit.rolls),
+        "past_storms": fit.past_storms,
         "advice": site.pack.file.advice.model_dump(exclude_defaults=True),
         "scenarios": fit.scenarios,
     }
