@@ -91,7 +91,7 @@ class _CachedLoop:
         except OSError:  # from the cache, as on a full disk: the loops themselves open no file
             self._dispatcher, self._folder = self._uncached(), None
             return self._dispatcher(*args, **named)
-        folder, signatures = self._folder, len(self._dispatcher.signatures)
+        folder, signatures = self._folder, len(self._dispatcher.overloads)
         if folder and signatures != self._sealed_signatures:
             self._sealed_signatures = signatures
             with suppress(OSError), replacing(folder / "checksum") as draft:

@@ -135,7 +135,7 @@ def season_cos(revisions: Revisions) -> Values:
 
     cos(2 pi d / 365.2425), where d is the days since 1970. It is warnd's own.
     """
-    return np.cos(_angle(revisions))
+    return _by_day(np.cos, revisions)
 
 
 def season_sin(revisions: Revisions) -> Values:
@@ -143,8 +143,10 @@ def season_sin(revisions: Revisions) -> Values:
 
     sin(2 pi d / 365.2425), where d is the days since 1970. It is warnd's own.
     """
-    return np.sin(_angle(revisions))
+    return _by_day(np.sin, revisions)
 
 
-def _angle(revisions: Revisions) -> Values:
-    return revisions.day.astype(np.float64) * (2 * np.pi / YEAR_DAYS)
+def _by_day(wave: np.ufunc, revisions: Revisions) -> Values:
+    """Work out a yearly wave once for each day, however many steps and sites there are."""
+    first, last = (revisions.day.min(), revisions.day.max()) if len(revisions) else (0, 0)
+    return wave(np.arange(first, last + 1.0) * (2 * np.pi / YEAR_DAYS))[revisions.day - first]

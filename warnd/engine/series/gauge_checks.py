@@ -83,12 +83,10 @@ def latest_finding(
 
     day_starts_s = day_starts_s[-STEP_DAYS - 1 :]
     own_um, near_um = _days_um(own, neighbours, day_starts_s, NEVER_S - 1)
-    last_um, last_near_um = own_um[-_REPEATED_DAYS:], near_um[-_REPEATED_DAYS:]
-    if len(last_um) == _REPEATED_DAYS and last_um[0] >= UM_PER_MM and np.ptp(last_um) == 0:
-        differs = np.abs(last_near_um - last_um) > last_um / 2
-        if differs.all():
-            since_s = day_starts_s[-_REPEATED_DAYS - 1]
-            return Finding("repeating", since_s, last_um.sum(), last_near_um.sum())
+    last_s = day_starts_s[-_REPEATED_DAYS - 1 :]
+    if _repeats(own, last_s) and not any(_repeats(gauge, last_s) for gauge in neighbours):
+        amounts_um = (np.nansum(amounts[-_REPEATED_DAYS:]) for amounts in (own_um, near_um))
+        return Finding("repeating", last_s[0], *amounts_um)
     if len(neighbours) > 1 and (fault := out_of_step(own_um, near_um)):
         return Finding(fault, day_starts_s[0], np.nansum(own_um), np.nansum(near_um))
 
@@ -113,6 +111,13 @@ def out_of_step(own_um: Amounts, near_um: Amounts) -> Literal["early", "late"] |
     if max(early, late) >= max(as_dated + _STEP_GAIN, _STEP_CORRELATION):
         return "early" if early > late else "late"
     return None
+
+
+def _repeats(versions: StructuredArray, day_starts_s: Instants) -> bool:
+    """Whether some days all had exactly the same rain, and more than dew."""
+    ends_s = day_starts_s[1:]
+    days_um = totals_um(versions, day_starts_s[:-1], ends_s, np.full(len(ends_s), NEVER_S - 1))
+    return len(days_um) == _REPEATED_DAYS and days_um[0] >= STUCK_WET_DAY_UM and not np.ptp(days_um)
 
 
 def _checks_s(own: StructuredArray, day_starts_s: Instants) -> Instants:

@@ -13,7 +13,7 @@ weights of 3 and 1::
     11:00  A's is struck out     source A: blank, and so source B counts: 20
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -39,6 +39,9 @@ _EVEN_UM_A_DAY = 5 * UM_PER_MM  # so that a drizzle does not give its shape to a
 _CLOCK_DAYS = 2  # of a fallback's newest readings, which tell whether it is reporting
 _GOOD, _DOUBTFUL, _PASSED_OVER = map(int, (Quality.GOOD, Quality.DOUBTFUL, Quality.PASSED_OVER))
 
+Bits = NDArray[np.uint8]
+Test = Callable[[SourceRecord, StructuredArray, int], NDArray[np.bool_]]
+
 
 @dataclass
 class Gauge:
@@ -46,33 +49,13 @@ class Gauge:
 
     record: SourceRecord
     versions: StructuredArray
-    _masks: dict[tuple[str, int], NDArray[np.uint8]] = field(default_factory=dict)  # as bits
+    _masks: dict[tuple[object, ...], Bits] = field(default_factory=dict)
 
-    def rows_behind(self, nearer: Sequence["Gauge"], from_s: int) -> tuple[Instants, NDArray]:
-        """Choose the readings that matter behind some nearer gauges, from an instant on.
-
-        Returns their rows, and whether each can ever count. The others only move the clock.
-        """
-        count = len(self.record.readings)
-        hidden = np.zeros(-(-count // 8), np.uint8)
-        for gauge in nearer:
-            hidden |= self._mask(gauge, from_s)
-        rows = np.flatnonzero(np.unpackbits(~hidden | self._mask(self, from_s), count=count) > 0)
-        return rows, np.unpackbits(hidden, count=count)[rows] == 0
-
-    def _mask(self, other: "Gauge", from_s: int) -> NDArray[np.uint8]:
-        """Mark the readings that another gauge covers; or, given itself, those of its clock."""
-        key, readings, known_s = (other.record.name, from_s), *self.record[1:3]
+    def mask(self, test: Test, other: "Gauge", from_s: int) -> Bits:
+        """Give a bit for each reading that passes a test against another gauge."""
+        key = test, other.record.name, from_s
         if key not in self._masks:
-            if other is self:
-                end_s = np.minimum(ends_s(readings), known_s)
-                newest_s = end_s.max(
-                    initial=LONG_AGO_S, where=usable(readings) & (known_s < from_s)
-                )
-                mask = ends_s(readings) > newest_s - _CLOCK_DAYS * DAY_S
-            else:
-                mask = always_covers(other.versions, readings, np.maximum(known_s, from_s))
-            self._masks[key] = np.packbits(mask)
+            self._masks[key] = np.packbits(test(self.record, other.versions, from_s))
         return self._masks[key]
 
 
@@ -88,7 +71,7 @@ def interpolate(
     versions = (*(gauge.versions for gauge in gauges), *[np.empty(0, VERSION)] * MOST_GAUGES)
     neighbours, sources = (versions[:MOST_GAUGES], np.array(weights, float)), []
     for own, gauge in enumerate(gauges):
-        rows, counts = gauge.rows_behind(gauges[:own], from_s)
+        rows, counts = _rows_that_matter(gauges, own, from_s)
         room, count = len(rows) + len(rows) // 4 + 16, NONE
         while count == NONE:
             readings, known_s = np.empty(room, READING), np.empty(room, np.int64)
@@ -98,6 +81,45 @@ def interpolate(
         # Gauges that check each other need not be checked again by the walk.
         sources.append(source._replace(is_gauge=len(gauges) == 1))
     return sources
+
+
+def _rows_that_matter(
+    gauges: Sequence[Gauge], own: int, from_s: int
+) -> tuple[Instants, NDArray[np.bool_]]:
+    """Choose the readings of one gauge that a site needs, and say which must be interpolated.
+
+    The others are written as dry: no gauge had rain then, or a nearer one always counts instead.
+    """
+    gauge, count = gauges[own], len(gauges[own].record.readings)
+    hidden, wet = np.zeros((2, -(-count // 8)), np.uint8)
+    for other in gauges[:own]:
+        hidden |= gauge.mask(_is_covered, other, from_s)
+    needed = ~hidden | gauge.mask(_tells_the_time, gauge, from_s)
+    rows = np.flatnonzero(np.unpackbits(needed, count=count).view(np.bool_))
+    if len(rows) < count // 10:  # too few for it to pay to leave out the dry ones
+        wet = ~wet
+    else:
+        for other in gauges:
+            wet |= gauge.mask(_was_wet, other, 0)
+    return rows, np.unpackbits(wet & ~hidden, count=count).view(np.bool_)[rows]
+
+
+def _is_covered(own: SourceRecord, other: StructuredArray, from_s: int) -> NDArray[np.bool_]:
+    return always_covers(other, own.readings, np.maximum(own.known_s, from_s))
+
+
+def _tells_the_time(own: SourceRecord, _: StructuredArray, from_s: int) -> NDArray[np.bool_]:
+    """Mark the readings that show, from an instant on, whether a gauge is reporting."""
+    end_s, earlier = ends_s(own.readings), usable(own.readings) & (own.known_s < from_s)
+    newest_s = np.minimum(end_s, own.known_s).max(initial=LONG_AGO_S, where=earlier)
+    return end_s > newest_s - _CLOCK_DAYS * DAY_S
+
+
+def _was_wet(own: SourceRecord, other: StructuredArray, _: int) -> NDArray[np.bool_]:
+    """Mark the readings that have rain, or in whose period another gauge ever had any."""
+    wet, readings = other[other["rain_um"] > 0], own.readings
+    first = np.searchsorted(wet["end_s"], readings["start_s"], "right")
+    return (np.append(wet["start_s"], NEVER_S)[first] < ends_s(readings)) | (readings["value"] > 0)
 
 
 @compiled(error_model="numpy")

@@ -60,6 +60,7 @@ MOMENT = np.dtype(
     [
         ("at_s", "i8"),
         ("clock_s", "i8"),  # up to when the readings of `lead` tell what fell
+        ("steady_s", "i8"),  # until when nothing changes, unless a reading arrives
         ("revision_count", "i4"),  # how many revisions had been written by now
         ("today", "i4"),
         ("last_day", "i4"),  # tomorrow, if rain is stamped that far ahead; else today
@@ -161,13 +162,16 @@ def walk(arrays: RainArrays, known: KnownReadings, options: WalkOptions, output:
         moment["at_s"], moment["revision_count"], moment["overdue"] = now_s, revisions, overdue
         moment["today"], moment["last_day"], moment["last_step"] = today, last_day, last_step
         _judge_data(arrays, options, moment)
+        silence_s = min(arrays.day_starts_s[today + 1], _next_silence_s(arrays, now_s))
+        due_s = next_due_s(arrays, moment["awaited"])
+        moment["steady_s"] = min(silence_s, due_s) if due_s > now_s else now_s
         moments += 1
         if now_s >= options.stop_s:
             return moments
 
         next_s = options.stop_s
         if options.continuous:
-            next_s = min(next_s, arrays.day_starts_s[today + 1], _next_silence_s(arrays, now_s))
+            next_s = min(next_s, silence_s)
             if readings_seen < len(known.known_s):
                 next_s = min(next_s, known.known_s[readings_seen])
             if ground_seen < len(known.ground_changes_s):

@@ -23,6 +23,7 @@ from warnd.service.sites.assessment import (
     in_batches,
     without_readings,
 )
+from warnd.service.sites.calm import CalmSites
 from warnd.service.sites.outlooks import outlook_of
 from warnd.service.sites.records import SiteRecords
 from warnd.service.sites.watchlist import WatchedSite
@@ -39,8 +40,13 @@ def evaluate_for_cycle(
 ) -> list[Evaluation]:
     """Evaluate every site, with all that the alert policy needs to know since the last cycle."""
     forced_to_warn = {o.place for o in orders if (o.kind, o.level) == ("override", Level.WARNING)}
-    evaluations = []
-    for group in in_batches(records, records.watchlist.sites.values()):
+    calm, evaluations, changed = CalmSites(records, now_s, before, previous, forced_to_warn), [], []
+    for site in records.watchlist.sites.values():
+        if unchanged := calm.unchanged(site):
+            evaluations.append(unchanged)
+        else:
+            changed.append(site)
+    for group in in_batches(records, changed):
         for site, site_levels, found in _evaluate_apart(records, group, now_s, before):
             earlier, forced = previous.of(site.id), site.id in forced_to_warn
             evaluation = found._replace(
@@ -52,6 +58,7 @@ def evaluate_for_cycle(
                 remarks_if_raised=records.reach_remarks(site),
             )
             evaluations.append(evaluation)
+            calm.keep(site, site_levels, evaluation)
     return evaluations
 
 
