@@ -11,7 +11,7 @@ from warnd.engine.series.rain_arrays import StructuredArray
 from warnd.engine.series.record import SourceRecord
 from warnd.service.sites.watchlist import RainSource, WatchedSite, Watchlist
 
-_READINGS_KEPT = 800_000  # about 60 MB
+_READINGS_KEPT = 450_000  # about 35 MB
 _FEWEST_KEPT = 32  # a site's gauges, and those that check them
 _DAYS_ALIKE = 16  # sites whose records begin within these share what is loaded
 

@@ -20,6 +20,7 @@ from warnd.ingest.feeds import cells
 from warnd.maps.survey import Survey
 
 GAUGE_FILES = "gauge files"
+_STRIP_DEGREES = 0.2  # of latitude: a few gauges wide
 
 
 class RainSource(NamedTuple):
@@ -152,14 +153,22 @@ def build_watchlist(settings: LoadedSettings, packs: Mapping[str, Pack] | None =
 def by_pack(sites: Iterable[WatchedSite], most: int) -> Iterator[list[WatchedSite]]:
     """Yield groups of at most `most` sites that share a pack, and so can be scored together.
 
-    Sites with interpolated rain go from south to north, so that their gauges are loaded once.
+    Sites with interpolated rain come beside their neighbours, with whom they share gauges.
     """
     groups: dict[Pack, list[WatchedSite]] = {}
-    for site in sorted(sites, key=lambda site: (site.is_interpolated and site.point) or ()):
+    for site in sorted(sites, key=_in_strips):
         groups.setdefault(site.pack, []).append(site)
     for group in groups.values():
         for first in range(0, len(group), most):
             yield group[first : first + most]
+
+
+def _in_strips(site: WatchedSite) -> tuple[float, ...]:
+    return (
+        (site.point[0] // _STRIP_DEGREES, site.point[1])
+        if site.is_interpolated and site.point
+        else ()
+    )
 
 
 def packs_key(digest: str) -> str:
