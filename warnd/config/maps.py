@@ -10,9 +10,11 @@ from warnd.config.fields import RelativePath, Section
 class ReachSettings(Section):
     """A site's source of debris, for the line about reach in its alerts."""
 
-    model: RelativePath
+    model: RelativePath | None = None  # without it, the shipped Swiss law
     dem: RelativePath
     source: RelativePath | None = None
+    # A map to take sources from. With no source and no area_m2, the site's own map is used.
+    susceptibility: RelativePath | None = None
     area_m2: float | None = Field(None, gt=0, allow_inf_nan=False)
     volume_m3: float | None = Field(None, gt=0, allow_inf_nan=False)
     trigger: str = ""
@@ -21,12 +23,9 @@ class ReachSettings(Section):
     elevation_unit: Literal["m", "ft"] | None = None
 
     @model_validator(mode="after")
-    def _has_a_source(self) -> Self:
-        if self.source is None and self.area_m2 is None:
-            raise ValueError(
-                "give source, a file with the outline of the slope that may fail, "
-                "or area_m2 for a round one centred on the site"
-            )
+    def _one_kind_of_source(self) -> Self:
+        if self.source and self.susceptibility:
+            raise ValueError("give either source or susceptibility")
         return self
 
 

@@ -105,7 +105,7 @@ class Survey:
         batches: dict[Any, dict[str, Path | str]] = defaultdict(dict)
         for place_id, place in (self.settings.sites | self.settings.zones).items():
             own = self.settings.susceptibility.overridden_by(place.susceptibility)
-            if own.map and (outline := _outline(place)):
+            if own.map and (outline := outline_of(place)):
                 batches[own, place.geometry][place_id] = outline
         return batches
 
@@ -121,7 +121,7 @@ class Survey:
         outlines = {
             site_id: outline
             for site_id, site in self.settings.sites.items()
-            if (outline := _outline(site)) and (isinstance(outline, str) or outline.is_file())
+            if (outline := outline_of(site)) and (isinstance(outline, str) or outline.is_file())
         }
 
         def count() -> Tally:
@@ -150,7 +150,7 @@ def _rate(
     return sample_map(settings, list(outlines.values()))
 
 
-def _outline(place: Site | Zone) -> Path | str | None:
+def outline_of(place: Site | Zone) -> Path | str | None:
     """A place's own file or, for a site, its shape or its point as GeoJSON."""
     if place.geometry or isinstance(place, Zone):
         return place.geometry

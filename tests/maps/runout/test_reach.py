@@ -7,6 +7,7 @@ Coordinates are metres east and south of the DEM's corner, and the ground falls 
 import json
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -19,10 +20,10 @@ from tests.support.station import ONE_SITE, at
 from tests.support.terrain import hills, in_degrees, write_geojson, write_tif
 from warnd.config.fields import validate
 from warnd.config.maps import ReachSettings
-from warnd.core.errors import InputError
+from warnd.config.places import Site
 from warnd.core.verdicts import StudyVerdict
 from warnd.maps.runout.result import Asset, DistanceRange, Reach
-from warnd.maps.runout.site import site_reach
+from warnd.maps.runout.site import SiteReaches
 from warnd.maps.runout.survey import ReachEstimator
 from warnd.maps.terrain.grid import WGS84, geocentric_m
 from warnd.models import Model, load_model, save_model
@@ -62,6 +63,11 @@ def follow(folder, elevation_m=CLIFF, source=SOURCE, **more):
     write_geojson(folder / "source.geojson", source)
     survey = ReachEstimator(settings(folder, **more))
     return survey.follow(survey.sources()[0])
+
+
+def site_reach(own, state_dir, **place):
+    site = Site(rain="gauge", rules="pack", reach=own, **place)
+    return SiteReaches(SimpleNamespace(state_dir=state_dir)).of(site)
 
 
 def reach(folder, *more, expect=0):
@@ -187,26 +193,26 @@ def test_the_line_rounds_outward_and_names_roads_first():
 
 def test_a_site_is_surveyed_once_and_then_needs_no_rasterio(folder):
     site = settings(folder, roads="roads.geojson")
-    first = site_reach(site, None, folder / "state")
+    first = site_reach(site, folder / "state")
     script = (
         "import sys, pathlib; sys.modules['rasterio'] = sys.modules['shapely'] = None\n"
-        "from warnd.maps.runout.site import ReachSettings, site_reach\n"
-        "site = ReachSettings.model_validate_json(sys.argv[1])\n"
-        "print(repr(site_reach(site, None, pathlib.Path(sys.argv[2]))))"
+        "from types import SimpleNamespace\n"
+        "from warnd.maps.runout.site import ReachSettings, Site, SiteReaches\n"
+        "own = ReachSettings.model_validate_json(sys.argv[1])\n"
+        "reaches = SiteReaches(SimpleNamespace(state_dir=pathlib.Path(sys.argv[2])))\n"
+        "print(repr(reaches.of(Site(rain='gauge', rules='pack', reach=own))))"
     )
     words = [sys.executable, "-c", script, site.model_dump_json(), folder / "state"]
     assert subprocess.check_output(words, text=True).strip() == repr(first)
     write_tif(folder / "dem.tif", np.maximum(150 - EAST, 0), cell=2)
-    assert site_reach(site, None, folder / "state").line.startswith("debris could travel 150 m")
+    assert site_reach(site, folder / "state").line.startswith("debris could travel 150 m")
 
 
 def test_a_site_can_be_its_own_round_source(folder):
     lon, lat = in_degrees(Point(110, 300))[0].coords[0]
     site = settings(folder, source=None, area_m2=100 * np.pi)
-    found = site_reach(site, (lat, lon), folder / "state")
+    found = site_reach(site, folder / "state", lat=lat, lon=lon)
     assert found.distances == pytest.approx((120, 96, 150), abs=0.3)
-    with pytest.raises(InputError, match="give source"):
-        settings(folder, source=None)
 
 
 REACH = """
@@ -313,3 +319,21 @@ def test_a_faulty_source_does_not_stop_the_others(folder):
     assert "flat: on the DEM it slopes in no" in said.err and "mistyped: its area" in said.err
     assert len(json.loads((folder / "out/results.json").read_text())["not_worked_out"]) == 2
     assert "mistyped" in (folder / "out/report.html").read_text()
+
+
+def test_a_source_with_no_place_on_earth_does_not_stop_the_others(folder):
+    lon, lat = in_degrees(Point(110, 300))[0].coords[0]
+    (folder / "points.csv").write_text(
+        f"name,lat,lon\nin metres,9560000,712000\nblank,,\ncut,{lat},{lon}\n"
+    )
+    said = reach(folder, "--source", folder / "points.csv", "--area=400", expect=2)
+    assert "cut: debris could travel" in said.out
+    assert "in metres: its coordinates" in said.err and "blank: it has no shape" in said.err
+
+
+def test_a_road_short_of_the_rounded_upper_figure_is_listed(folder):
+    """A drop of 41 m gives an upper bound of 153.75 m, which the text rounds up to 160."""
+    judge_model(folder, "accepted")
+    write_geojson(folder / "roads.geojson", LineString([(257, 0), (257, 600)]), ref=["Edge Road"])
+    line = follow(folder, np.maximum(141 - EAST, 0), roads="roads.geojson").reach.line
+    assert line == "debris could travel 120 m (98 to 160) and reach Edge Road"

@@ -115,3 +115,16 @@ def test_intervals_hold_within_each_swiss_inventory_and_not_across(swiss):
         assert 0.87 <= np.mean(coverage[WITHOUT_H, name]) <= 0.93
     assert np.mean(coverage["bern → wsl", "wsl"]) < 0.87
     assert np.mean(coverage["bern → wsl, recalibrated on 19", "wsl"]) >= 0.87
+
+
+@pytest.mark.parametrize("blank", [slice(None), slice(150)])
+def test_a_law_is_fitted_to_slides_that_lack_volumes(blank):
+    """The planted law is L = e H, whatever the volume."""
+    table = synthetic_slides(200, (1, 1, 0, 0, 0), noise=0.01)
+    table.loc[blank, "V_m3"] = np.nan
+    slides, _ = read_slides({"valley": table.dropna(axis=1, how="all")})
+    assert len(slides) == 200
+    rows = np.array([[20, 50, volume_m3, 35, 0] for volume_m3 in (np.nan, 30)])
+    laws = fit_laws(slides)
+    assert laws.apply(rows)[:, 0] == pytest.approx(20 * np.e, rel=0.01)
+    assert not laws.outside(rows).any()

@@ -1,6 +1,7 @@
 """`warnd reach`: a page with each source's reach, in plan and in profile."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,8 +12,9 @@ from warnd.analysis.reports import Report
 from warnd.analysis.reports.figures import chart, literal
 from warnd.charts.colours import INK, REACH_COLOURS, SERIES
 from warnd.core.errors import InputError
+from warnd.core.text import counted
 from warnd.maps.runout.geojson import summary
-from warnd.maps.runout.result import CAVEAT
+from warnd.maps.runout.result import CAVEAT, SWISS_LABEL
 from warnd.maps.runout.survey import ReachFinding
 
 MOST_DRAWN = 12
@@ -22,6 +24,10 @@ def build_report(findings: Sequence[ReachFinding], faults: Sequence[InputError])
     """Report how far each source's debris could travel, and which could not be worked out."""
     report = Report("How far debris could travel", "Horizontal distances from the source's crown")
     report.warning(CAVEAT)
+    if findings[0].reach.by_swiss_law:
+        report.warning(f"These distances are {SWISS_LABEL}.")
+    if findings[0].source.mapped:
+        report.bullets(overview(findings))
     for fault in faults:
         report.warning(f"Not worked out: {fault}")
     report.table(
@@ -33,6 +39,25 @@ def build_report(findings: Sequence[ReachFinding], faults: Sequence[InputError])
     if len(findings) > MOST_DRAWN:
         report.note(f"Only the first {MOST_DRAWN} sources are drawn. All are in reach.geojson.")
     return report
+
+
+def overview(findings: Sequence[ReachFinding]) -> list[str]:
+    """Say how a map's sources were chosen, and from how many of them each road could be reached."""
+    first = findings[0].source
+    assert first.mapped
+    roads = Counter(
+        name or "A road with no name"
+        for each in findings
+        for name in sorted({name for kind, name, _ in each.reach.in_the_way if kind == "road"})
+    )
+    return [
+        f"The map gave {counted(len(findings), 'source')} of {first.area_m2:,.0f} m², one for each "
+        f"{first.mapped.square_m:.0f} m square of prone ground. Other ground can fail too.",
+        *(
+            f"{name} could be reached from {count:,} of them."
+            for name, count in roads.most_common()
+        ),
+    ]
 
 
 def results(findings: Sequence[ReachFinding], faults: Sequence[InputError]) -> dict[str, Any]:
@@ -51,7 +76,8 @@ def _section(report: Report, finding: ReachFinding) -> None:
     volume = "not given" if math.isnan(source.volume_m3) else f"{source.volume_m3:,.0f} m³"
     report.heading(source.name)
     report.text(
-        f"Area {source.area_m2:,.0f} m², slope {finding.scar.slope_deg:.0f}°, volume {volume}."
+        f"Area {source.area_m2:,.0f} m², slope {finding.scar.slope_deg:.0f}°, volume {volume}. "
+        f"{source.origin}"
     )
     for caution in finding.reach.cautions:
         report.note(caution)

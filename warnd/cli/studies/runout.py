@@ -17,7 +17,7 @@ from warnd.cli.options import EXISTING_FILE, out_option, pairs
     required=True,
     metavar="NAME=FILE",
     callback=pairs,
-    help="Past slides: L_m, H_m, A_m2, V_m3, slope_deg and, optionally, trigger. Repeat for more.",
+    help="Past slides: L_m, H_m, A_m2, slope_deg; optionally V_m3, trigger. Repeat for more.",
 )
 @click.option("--splits", type=click.IntRange(1, 1000), default=50, show_default=True)
 @click.option(

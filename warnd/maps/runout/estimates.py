@@ -1,14 +1,16 @@
 """Two estimates of reach that need no hindsight, and the choice between them."""
 
+import json
 from pathlib import Path
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from warnd.core.errors import InputError
+from warnd.core.verdicts import StudyVerdict
 from warnd.maps.runout.result import DistanceRange
 from warnd.models import Model, load_model
-from warnd.models.kinds.runout import FEATURES, RunoutLaws
+from warnd.models.kinds.runout import FEATURES, OPTIONAL, RunoutLaws
 
 # The profile's range is set aside if its upper over its lower is this many times the other's.
 VERY_WIDE = 2.0
@@ -16,6 +18,23 @@ VERY_WIDE = 2.0
 PLAIN_LENGTH_PER_DROP = 5.0
 _LEAST_DROP_M = 0.1
 _MEASURES = ("drop", "area", "volume", "slope")
+SWISS_LAW = Path(__file__).with_name("swiss_law.json")
+_NOT_TESTED_HERE = StudyVerdict("untested", "it has not been tested on this region's slides")
+
+
+def swiss_laws() -> tuple[Model, RunoutLaws]:
+    """Give the shipped law as a model. It has no verdict, so the plain rule stands behind it."""
+    law = json.loads(SWISS_LAW.read_bytes())["law"]
+    # The same law serves for rainfall and for no stated trigger.
+    laws = RunoutLaws(**{part: np.array([numbers] * 2) for part, numbers in law.items()})
+    model = Model(
+        FEATURES,
+        laws,
+        categories={"trigger": ("rainfall",)},
+        optional=OPTIONAL,
+        origin="the shipped Swiss law",
+    )
+    return model.with_verdict(_NOT_TESTED_HERE), laws
 
 
 def load_laws(path: Path) -> tuple[Model, RunoutLaws]:

@@ -10,7 +10,7 @@ from shapely.ops import substring
 
 from warnd.charts.colours import REACH_COLOURS
 from warnd.core.numbers import plain
-from warnd.maps.runout.result import CAVEAT
+from warnd.maps.runout.result import CAVEAT, SWISS_LABEL
 from warnd.maps.runout.survey import ReachFinding
 
 _DECIMALS = 7  # of a degree: about a centimetre
@@ -44,6 +44,7 @@ def summary(finding: ReachFinding) -> dict[str, Any]:
         "extrapolated": reach.extrapolated,
         "summary": reach.line,
         "cautions": " ".join([*reach.cautions, CAVEAT]),
+        "origin": reach.origin,
     }
 
 
@@ -65,8 +66,9 @@ def _feature(
     rounded = shapely.transform(in_degrees, lambda points: points.round(_DECIMALS))
     # "fill" is the simplestyle name, which web viewers follow.
     style = {"fill": REACH_COLOURS[kind]} if kind in REACH_COLOURS else {}
+    label = {"estimated": SWISS_LABEL} if finding.reach.by_swiss_law else {}
     return {
         "type": "Feature",
         "geometry": shapely.geometry.mapping(rounded),
-        "properties": {"kind": kind, "source": finding.source.name} | properties | style,
+        "properties": {"kind": kind, "source": finding.source.name} | properties | label | style,
     }

@@ -29,7 +29,9 @@ class Track(NamedTuple):
 
     def points(self, distances_m: np.ndarray) -> np.ndarray:
         """Give the points at these distances along the line."""
-        return shapely.get_coordinates(shapely.line_interpolate_point(self.line, distances_m))
+        corners = shapely.get_coordinates(self.line)
+        along_m = np.append(0, np.hypot(*np.diff(corners, axis=0).T).cumsum())
+        return np.column_stack([np.interp(distances_m, along_m, axis) for axis in corners.T])
 
     def corridor(self, length_m: float, width_m: float) -> shapely.Geometry:
         """Give the strip along the first `length_m`, square at both ends and widening."""

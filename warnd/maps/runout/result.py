@@ -11,6 +11,16 @@ from warnd.core.verdicts import NO_VERDICT, StudyVerdict
 
 BY_SIZE, BY_PROFILE = "size", "profile"
 MOST_NAMED = 4
+# A map's sources slope by this much, and a site's lie this near to it.
+GENTLEST_SOURCE_DEG, ABOVE_SITE_M = 15, 500
+NO_SOURCE = (
+    f"no mapped slope of {GENTLEST_SOURCE_DEG}° or more drains there from within {ABOVE_SITE_M} m, "
+    "though debris could come from further off"
+)
+SWISS_LABEL = (
+    "by a law for small, shallow slides in Swiss rain: "
+    "a large slide, or a flow in a channel, can go many times as far"
+)
 CAVEAT = "About one slide in twenty runs past the upper figure, and debris can leave the path."
 
 
@@ -20,6 +30,11 @@ class DistanceRange(NamedTuple):
     median_m: float
     lower_m: float
     upper_m: float
+
+    @property
+    def stated_upper_m(self) -> float:
+        """The upper distance, or the figure that the text rounds it up to."""
+        return rounded_up_m(self.upper_m)
 
     def __str__(self) -> str:
         lower, upper = _two_figures(self.lower_m, math.floor), _two_figures(self.upper_m, math.ceil)
@@ -51,6 +66,8 @@ class Reach:
     # How far `in_the_way` goes, where the upper distance cannot be relied on to bound the debris.
     further_m: float | None = None
     verdict: StudyVerdict = NO_VERDICT
+    by_swiss_law: bool = False
+    origin: str = ""  # sentences on a source that was taken from a map
 
     @property
     def lengths_m(self) -> dict[str, float]:
@@ -68,7 +85,7 @@ class Reach:
     def line(self) -> str:
         """The reach in words, as in "debris could travel 120 m (80 to 190) and reach FT185"."""
         line = f"debris could travel {self.distances}"
-        upper_m = self.distances.upper_m if self.further_m else math.inf
+        upper_m = self.distances.stated_upper_m if self.further_m else math.inf
         if near := tuple(asset for asset in self.in_the_way if asset.distance_m <= upper_m):
             line += f" and reach {_listed(near)}"
         if self.steep_for_m is not None:
@@ -82,6 +99,8 @@ class Reach:
             line += f"; further down, within {far_m:,} m, it could reach {_listed(far)}"
         if self.leaves_dem_m is not None:
             line += f"; its path leaves the DEM after {self.leaves_dem_m:,.0f} m"
+        if self.by_swiss_law:
+            line += f"; this is {SWISS_LABEL}"
         if self.synthetic:
             line += "; the model is synthetic, and not for real use"
         if self.extrapolated:
@@ -95,10 +114,16 @@ class Reach:
     @property
     def remark(self) -> str:
         """What an alert says of it."""
-        remark = f"If the slope fails, {self.line}."
-        if self.verdict.rejected or self.verdict == NO_VERDICT:  # the line gives a rejection
+        remark = f"If the slope fails, {self.line}. {self.origin}".strip()
+        # The line itself gives a rejection, and where the shipped law holds.
+        if self.verdict.rejected or self.by_swiss_law or self.verdict == NO_VERDICT:
             return remark
         return f"{remark} {self.verdict.sentence('The run-out model')}"
+
+
+def rounded_up_m(metres: float) -> float:
+    """Give the most that the text can make of a distance, which it rounds to two figures."""
+    return max(metres, _two_figures(metres, math.ceil))
 
 
 def _two_figures(metres: float, rounding: Callable[[float], int]) -> int:

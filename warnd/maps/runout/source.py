@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,12 +14,19 @@ from warnd.maps.runout.assets import names_of, texts_of
 from warnd.maps.runout.ground import LocalDem, LocalFrame
 from warnd.maps.terrain.dem import Dem
 from warnd.maps.terrain.grid import WGS84, reproject_points
-from warnd.maps.terrain.vectors import read_vectors_on
+from warnd.maps.terrain.vectors import Vectors, read_as_written, reprojected
 
 MOST_SOURCES = 2_000
 LARGEST_AREA_M2 = 25e6
 GENTLEST_SLOPE_DEG = 1.0
 _SAMPLES_ACROSS = 25
+
+
+class MapCell(NamedTuple):
+    """What a susceptibility map says of a source that was picked from it."""
+
+    ground: str  # as in "where the map gives high susceptibility"
+    square_m: float  # the side of the square that the source stands for
 
 
 @dataclass(frozen=True)
@@ -32,6 +39,16 @@ class DebrisSource:
     outline: shapely.Geometry  # in the frame's metres
     area_m2: float
     volume_m3: float  # NaN if nobody has said
+    mapped: MapCell | None = None
+
+    @property
+    def origin(self) -> str:
+        """Say how it was chosen, if it was taken from a map."""
+        if not self.mapped:
+            return ""
+        return (
+            f"That is for a slide of {self.area_m2:,.0f} m² at {self.name}, {self.mapped.ground}."
+        )
 
 
 class Scar(NamedTuple):
@@ -53,6 +70,36 @@ def source_at(
     return _source(dem, place, f"the source at {place}", point, area_m2, volume_m3 or math.nan)
 
 
+def source_on_map(
+    dem: Dem, point: shapely.Point, area_m2: float, volume_m3: float, mapped: MapCell
+) -> DebrisSource:
+    """Make a round source at a point of the DEM that was picked from a susceptibility map."""
+    lon, lat = reproject_points(dem.grid.crs, WGS84, point.x, point.y)
+    return replace(source_at(dem, float(lat), float(lon), area_m2, volume_m3), mapped=mapped)
+
+
+def read_shapes(
+    dem: Dem, path: Path, noun: str
+) -> tuple[Vectors, list[tuple[str, shapely.Geometry | InputError]]]:
+    """Read a layer, and give each feature's name with its shape on the DEM or else its fault."""
+    shapes, fields, crs = read_as_written(path, dem.grid.crs)
+    if len(shapes) > MOST_SOURCES:
+        cause = f"it has {len(shapes):,} {noun}s, and the limit is {MOST_SOURCES:,}"
+        raise InputError(path, cause, "Split the file.")
+
+    def placed(name: str, shape: shapely.Geometry | None) -> shapely.Geometry | InputError:
+        if shape is None or shape.is_empty:
+            return InputError(f"{path}, {name}", "it has no shape", "Draw it, or delete it.")
+        try:
+            return reprojected(np.array([shape]), crs, dem.grid.crs, f"{path}, {name}")[0]
+        except InputError as fault:
+            return fault
+
+    layer = Vectors(path, shapes, fields)
+    names = [name or f"{noun} {number}" for number, name in enumerate(names_of(layer), 1)]
+    return layer, [(name, placed(name, shape)) for name, shape in zip(names, shapes, strict=True)]
+
+
 def read_sources(
     dem: Dem, path: Path, area_m2: float | None, volume_m3: float | None
 ) -> Iterator[DebrisSource | InputError]:
@@ -60,15 +107,13 @@ def read_sources(
 
     A feature's own A_m2 and V_m3 come before those given here. An outline has its own area.
     """
-    layer = read_vectors_on(path, dem.grid)
-    if len(layer.shapes) > MOST_SOURCES:
-        cause = f"it has {len(layer.shapes):,} sources, and the limit is {MOST_SOURCES:,}"
-        raise InputError(path, cause, "Split the file.")
-    names = [name or f"source {number}" for number, name in enumerate(names_of(layer), 1)]
+    layer, features = read_shapes(dem, path, "source")
     areas, volumes = texts_of(layer, "a_m2", "area_m2"), texts_of(layer, "v_m3", "volume_m3")
-    for name, shape, area, volume in zip(names, layer.shapes, areas, volumes, strict=True):
+    for (name, shape), area, volume in zip(features, areas, volumes, strict=True):
         where = f"{path}, {name}"
         try:
+            if isinstance(shape, InputError):
+                raise shape
             sizes = (
                 _amount(area or area_m2, "area", where),
                 _amount(volume or volume_m3, "volume", where),
@@ -124,12 +169,14 @@ def measure(source: DebrisSource, ground: LocalDem) -> Scar:
     uphill = rise / np.hypot(*rise)
     corners = shapely.get_coordinates(source.outline) - centre
     along, across = corners @ uphill, corners @ [uphill[1], -uphill[0]]
+    # The corridors of neighbouring squares should leave no gap between them.
+    least_width_m = 2 * source.mapped.square_m if source.mapped else 0
     return Scar(
         slope_deg=float(np.degrees(np.arctan(np.hypot(*gradients.T))).mean()),
         crown=centre + along.max() * uphill,
         centre=centre,
         length_m=float(np.ptp(along)),
-        width_m=float(2 * np.abs(across).max()),
+        width_m=max(float(2 * np.abs(across).max()), least_width_m),
     )
 
 

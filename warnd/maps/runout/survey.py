@@ -1,7 +1,10 @@
 """From a source, a DEM and a model to the debris' reach."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -11,12 +14,28 @@ from warnd.config.maps import ReachSettings
 from warnd.core.errors import InputError
 from warnd.core.verdicts import StudyVerdict
 from warnd.maps.runout.assets import AssetHit, AssetLayer
-from warnd.maps.runout.estimates import Slide, by_plain_rule_m, load_laws, why_not_the_profile
+from warnd.maps.runout.estimates import (
+    Slide,
+    by_plain_rule_m,
+    load_laws,
+    swiss_laws,
+    why_not_the_profile,
+)
 from warnd.maps.runout.ground import LocalDem
 from warnd.maps.runout.path import Track, trace
-from warnd.maps.runout.result import BY_PROFILE, BY_SIZE, DistanceRange, Reach
-from warnd.maps.runout.source import DebrisSource, Scar, measure, read_sources, source_at
+from warnd.maps.runout.prone_ground import ProneGround
+from warnd.maps.runout.result import BY_PROFILE, BY_SIZE, DistanceRange, Reach, rounded_up_m
+from warnd.maps.runout.source import (
+    MOST_SOURCES,
+    DebrisSource,
+    Scar,
+    measure,
+    read_shapes,
+    read_sources,
+    source_at,
+)
 from warnd.maps.terrain.dem import Dem
+from warnd.maps.terrain.grid import WGS84, reproject_points
 
 # The path is followed for this many times the upper estimate by size, within these limits.
 FOLLOWED_TIMES, FOLLOWED_M = 5, (2_000, 30_000)
@@ -47,27 +66,81 @@ class ReachFinding:
         lengths_m = self.reach.lengths_m
         return {kind: self.track.corridor(m, self.scar.width_m) for kind, m in lengths_m.items()}
 
+    def meets(self, shape: shapely.Geometry) -> bool:
+        """Whether the corridor up to the upper distance meets a shape in the DEM's coordinates."""
+        corridor = self.track.corridor(self.reach.distances.upper_m, self.scar.width_m)
+        return corridor.intersects(shapely.transform(shape, self.source.frame.from_grid))
+
 
 class ReachEstimator:
     """Works out the reach of any number of sources, from files that it opens once."""
 
     def __init__(self, settings: ReachSettings) -> None:
         self.settings = settings
-        self.model, self.laws = load_laws(settings.model)
+        self.model, self.laws = load_laws(settings.model) if settings.model else swiss_laws()
         self.dem = Dem.open(settings.dem, settings.elevation_unit)
         layers = {"road": settings.roads, "building": settings.buildings}
         self.layers = [
             AssetLayer(kind, path, self.dem.grid) for kind, path in layers.items() if path
         ]
 
-    def sources(
-        self, lat: float = math.nan, lon: float = math.nan
-    ) -> list[DebrisSource | InputError]:
-        """List the sources of the settings' file or, with none, a round one at this place."""
+    @cached_property
+    def prone_ground(self) -> ProneGround:
+        """The sources that the settings' susceptibility map gives."""
+        own = self.settings
+        assert own.susceptibility
+        return ProneGround(own.susceptibility, self.dem, own.area_m2, own.volume_m3)
+
+    def sources(self, *lat_lon: float) -> list[DebrisSource | InputError]:
+        """List the sources of the settings' file; or of their map; or a round one at a place.
+
+        A map gives those above the place or, with no place, those of its whole area.
+        """
         area_m2, volume_m3 = self.settings.area_m2, self.settings.volume_m3
         if self.settings.source:
             return list(read_sources(self.dem, self.settings.source, area_m2, volume_m3))
+        if not lat_lon:
+            return list(self.prone_ground.everywhere())
+        lat, lon = lat_lon
+        if self.settings.susceptibility:
+            x, y = reproject_points(WGS84, self.dem.grid.crs, lon, lat)
+            return list(self.prone_ground.above(shapely.Point(x, y)))
         return [source_at(self.dem, lat, lon, area_m2 or math.nan, volume_m3)]
+
+    def sources_above(self, sites: Path) -> list[DebrisSource | InputError]:
+        """List the map's sources for every feature of a layer, and the faults of any features."""
+        found: dict[str, DebrisSource | InputError] = {}
+        ground = self.prone_ground
+        for number, (name, shape) in enumerate(read_shapes(self.dem, sites, "site")[1]):
+            try:
+                if isinstance(shape, InputError):
+                    found[str(number)] = shape
+                else:
+                    found |= {source.name: source for source in ground.above(shape)}
+            except InputError as fault:
+                found[str(number)] = InputError(f"{sites}, {name}", str(fault), "")
+            if len(found) > MOST_SOURCES:
+                cause = f"its sites have more than the limit of {MOST_SOURCES:,} sources"
+                raise InputError(sites, cause, "Split the file.")
+        return list(found.values())
+
+    def follow_each(
+        self, sources: Iterable[DebrisSource | InputError]
+    ) -> tuple[list[ReachFinding], list[InputError]]:
+        """Work out the reach of each source that allows it, and give the faults of the rest."""
+        findings, faults = [], []
+        for source in sources:
+            if isinstance(source, InputError):
+                faults.append(source)
+                continue
+            try:
+                findings.append(self.follow(source))
+            except InputError as fault:
+                faults.append(fault)
+            except (ValueError, IndexError, shapely.errors.GEOSException) as error:
+                cause = f"its path could not be traced ({error})"
+                faults.append(InputError(source.where, cause, "Check its outline and the DEM."))
+        return findings, faults
 
     def follow(self, source: DebrisSource | InputError) -> ReachFinding:
         """Work out the reach of one of `sources`, or raise its fault."""
@@ -97,7 +170,9 @@ class ReachEstimator:
         furthest_m = max(
             distances.upper_m, min(max(by_profile.upper_m, plain_m), track.line.length)
         )
-        hits = self._hits(source, track, track.corridor(furthest_m, scar.width_m))
+        sought_m = rounded_up_m(furthest_m)
+        hits = self._hits(source, track, track.corridor(sought_m, scar.width_m))
+        furthest_m = max([furthest_m, *(hit.asset.distance_m for hit in hits)])
         cut_short = track.leaves_dem and track.line.length < distances.upper_m
         far_hits = any(hit.asset.distance_m > distances.upper_m for hit in hits)
         goes_further = furthest_m > distances.upper_m and (far_hits or verdict.rejected)
@@ -113,6 +188,8 @@ class ReachEstimator:
             steep_for_m=steep_for_m if steep_for_m > distances.upper_m else None,
             further_m=furthest_m if goes_further else None,
             verdict=verdict,
+            by_swiss_law=not self.settings.model,
+            origin=source.origin,
         )
         estimates = {BY_SIZE: by_size, BY_PROFILE: by_profile}
         return ReachFinding(source, scar, track, profile, estimates, hits, reach)
@@ -137,10 +214,10 @@ def _cautions(
             f"The debris' reach comes from the source's size and slope alone, as {objection}. "
             "On a long, steep slope it can go much further."
         )
-    if track.leaves_dem and math.isinf(by_profile.upper_m):
+    if math.isinf(by_profile.upper_m):
+        ending = "leaves the DEM after" if track.leaves_dem else "was followed for"
         cautions.append(
-            f"The path leaves the DEM after {track.line.length:,.0f} m, "
-            "and nothing beyond that was looked at."
+            f"The path {ending} {track.line.length:,.0f} m, and nothing beyond that was looked at."
         )
     if unfamiliar:
         cautions.append(f"An extrapolation: the model has seen no such {' or '.join(unfamiliar)}.")

@@ -36,13 +36,19 @@ def is_vector(path: Path) -> bool:
 
 def read_vectors(path: Path, crs: CRS) -> Vectors:
     """Read a layer into the coordinates of `crs`. A table's `x` and `y` are taken to be so."""
-    is_table = path.suffix.lower() in TABLE_SUFFIXES
-    shapes, fields, source = _read_rows(path, crs) if is_table else _read_features(path)
+    shapes, fields, source = read_as_written(path, crs)
     present = ~shapely.is_missing(shapes) & ~shapely.is_empty(shapes)
-    if not present.any():
-        raise InputError(path, "it has no points, lines or polygons", "Check the export.")
     shapes = reprojected(shapes[present], source, crs, path)
     return Vectors(path, shapes, {name: values[present] for name, values in fields.items()})
+
+
+def read_as_written(path: Path, crs: CRS) -> tuple[NDArray, dict[str, NDArray], CRS]:
+    """Read every feature's shape, even a missing one, with the columns and the layer's system."""
+    is_table = path.suffix.lower() in TABLE_SUFFIXES
+    shapes, fields, source = _read_rows(path, crs) if is_table else _read_features(path)
+    if (shapely.is_missing(shapes) | shapely.is_empty(shapes)).all():
+        raise InputError(path, "it has no points, lines or polygons", "Check the export.")
+    return shapes, fields, source
 
 
 def _read_features(path: Path) -> tuple[NDArray, dict[str, NDArray], CRS]:

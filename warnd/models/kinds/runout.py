@@ -8,6 +8,7 @@ from warnd.models.part import Flags, Floats, Part, require, require_finite
 
 GEOMETRY = ("H_m", "A_m2", "V_m3", "slope_deg")
 FEATURES = (*GEOMETRY, "trigger")
+OPTIONAL = ("H_m", "V_m3", "trigger")
 # Before a slide its drop is unknown, and often its volume, so there is a law for each case.
 VARIANTS = range(4)
 WITHOUT_DROP, WITHOUT_VOLUME = 1, 2  # the bits of a variant

@@ -9,7 +9,7 @@ from warnd.analysis.reports import Report
 from warnd.analysis.reports.figures import chart, legend_above, literal, panels
 from warnd.charts.colours import INK, SERIES
 from warnd.research.effects import Shapley, draw_swarm
-from warnd.research.runout.comparison import Components, measures, mobility
+from warnd.research.runout.comparison import Components, known, measures, mobility
 from warnd.research.runout.diagnosis import CONTRIBUTORS, Diagnosis
 from warnd.research.runout.laws import MISS_RATE
 from warnd.research.runout.slides import Slides
@@ -31,9 +31,10 @@ _MOST_SETTINGS = 4
 def distributions(report: Report, slides: Slides) -> None:
     """Draw the cumulative distribution of each measure and indicator of mobility, by group."""
     caption = "The share of each group's slides at or under each value."
-    with chart(report, caption, 3, 3, height=6.6, sharey=True) as axes:
+    rows = 3 if slides.has_volumes else 2
+    with chart(report, caption, 3, rows, height=2.2 * rows, sharey=True) as axes:
         for name, group in slides.groups():
-            quantities = measures(group) | mobility(group)
+            quantities = known(measures(group)) | mobility(group)
             for panel, (quantity, values) in zip(axes.flat, quantities.items(), strict=True):
                 panel.plot(np.percentile(values, _PERCENTS), _PERCENTS / 100, label=literal(name))
                 panel.set_xlabel(LABELS.get(quantity, quantity))
@@ -53,7 +54,8 @@ def tails_and_scaling(report: Report, slides: Slides) -> None:
             tail.loglog(np.sort(group.length_m), longer, label=literal(name))
         tail.set(xlabel=LABELS["L_m"], ylabel="share that run further")
         tail.legend()
-        for panel, quantity in zip(others, ("H_m", "A_m2", "V_m3"), strict=True):
+        last = "V_m3" if slides.has_volumes else "slope_deg"
+        for panel, quantity in zip(others, ("H_m", "A_m2", last), strict=True):
             _scatter(panel, measures(slides)[quantity], slides.length_m, slides)
             panel.set(xscale="log", yscale="log", xlabel=LABELS[quantity], ylabel=LABELS["L_m"])
 
@@ -113,9 +115,10 @@ def coverage(report: Report, records: list[ResultRow]) -> None:
 def residuals(report: Report, diagnosis: Diagnosis, components: Components) -> None:
     """Draw predicted against observed distance, and the residuals, for the first settings."""
     test, shown = diagnosis.test, list(diagnosis.residuals.items())[:_MOST_SETTINGS]
+    size = "V_m3" if test.has_volumes else "A_m2"
     against = {
         LABELS["L_m"]: test.length_m,
-        LABELS["V_m3"]: measures(test)["V_m3"],
+        LABELS[size]: measures(test)[size],
         "PC1": components.project(test)[:, 0],
     }
     caption = "Predicted against observed distance; below, the residuals. Above zero is too far."
@@ -139,10 +142,10 @@ def dependence(report: Report, diagnosis: Diagnosis) -> None:
     """Draw each predictor's SHAP values against the predictor."""
     test = diagnosis.test
     caption = "Each test slide's SHAP value, in ln(1 + L), against the variable itself."
-    with chart(report, caption, 4, height=2.8, raster=True, sharey=True) as axes:
-        for position, (panel, label) in enumerate(
-            zip(axes, list(LABELS.values())[1:], strict=True)
-        ):
+    shown = np.flatnonzero(~np.isnan(test.geometry[0]))
+    with chart(report, caption, len(shown), height=2.8, raster=True, sharey=True) as axes:
+        for panel, position in zip(axes, shown, strict=True):
+            label = list(LABELS.values())[1 + position]
             _scatter(panel, test.geometry[:, position], diagnosis.contributions[:, position], test)
             panel.set(xlabel=label, xscale="linear" if CONTRIBUTORS[position] == "slope" else "log")
         axes[0].set_ylabel("SHAP value")

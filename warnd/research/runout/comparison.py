@@ -36,24 +36,30 @@ class Components(NamedTuple):
 
 
 def measures(slides: Slides) -> dict[str, np.ndarray]:
-    """Give the five measured columns by name."""
+    """Give the five measured columns by name. The volumes may all be NaN."""
     return dict(zip(MEASURES, [slides.length_m, *slides.geometry.T], strict=True))
 
 
 def mobility(slides: Slides) -> dict[str, np.ndarray]:
     """Compute the paper's four indicators of how mobile each slide was, by their formulas."""
     length_m, drop_m, area_m2, volume_m3, _ = measures(slides).values()
-    return {
+    indicators = {
         "L/H": length_m / drop_m,
         "travel angle (deg)": np.degrees(np.arctan(drop_m / length_m)),
         "L/V^(1/3)": length_m / np.cbrt(volume_m3),
         "V/A (m)": volume_m3 / area_m2,
     }
+    return known(indicators)
+
+
+def known(quantities: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """Leave out the quantities that need volumes, if there are none."""
+    return {name: values for name, values in quantities.items() if not np.isnan(values).any()}
 
 
 def summaries(slides: Slides) -> list[ResultRow]:
     """Give each quantity's median and 95th percentile by group, and their ratios to the first's."""
-    values = measures(slides) | mobility(slides)
+    values = known(measures(slides)) | mobility(slides)
     records = []
     for quantity, column in values.items():
         first = np.percentile(column[slides.group == 0], [50, 95])
@@ -132,7 +138,7 @@ def published_laws(slides: Slides) -> list[ResultRow]:
     """Score the paper's own two laws, and their normal 90% bands, on these slides."""
     half_band = stats.norm.ppf(1 - MISS_RATE / 2) * PUBLISHED_RMSE
     records = []
-    for law, coefficients in PUBLISHED_LAWS.items():
+    for law, coefficients in PUBLISHED_LAWS.items() if slides.has_volumes else ():
         for name, group in slides.groups():
             errors = log_terms(group.geometry) @ coefficients - np.log(group.length_m)
             records.append(
@@ -144,8 +150,9 @@ def published_laws(slides: Slides) -> list[ResultRow]:
 
 
 def _least_squares(design: np.ndarray, slides: Slides) -> tuple[np.ndarray, ResultRow]:
-    log_length = np.log(slides.length_m)
+    log_length, design = np.log(slides.length_m), np.nan_to_num(design)  # no volumes, no term
     coefficients, _, rank, _ = np.linalg.lstsq(design, log_length)
     rmse = np.sqrt(np.mean((design @ coefficients - log_length) ** 2))
     r2 = 1 - rmse**2 / log_length.var()
+    coefficients[~design.any(axis=0)] = np.nan
     return coefficients, {"r2": r2, "rmse_log": rmse, "aic": aic(rmse, len(slides), int(rank))}

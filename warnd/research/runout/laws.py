@@ -9,12 +9,21 @@ from typing import Any
 import numpy as np
 
 from warnd.models import Model, ranges_of
-from warnd.models.kinds.runout import FEATURES, GEOMETRY, VARIANTS, RunoutLaws, terms_of_variant
+from warnd.models.kinds.runout import (
+    FEATURES,
+    GEOMETRY,
+    OPTIONAL,
+    VARIANTS,
+    WITHOUT_VOLUME,
+    RunoutLaws,
+    terms_of_variant,
+)
 from warnd.research.runout.slides import Slides
 
 MISS_RATE = 0.1
 # With fewer, even the largest error is exceeded by more than one new slide in twenty.
 FEWEST_TO_CALIBRATE = 19
+_ANY_VOLUME_M3 = [[0], [1e12]]  # the range of a law that ignores the volume
 # Too small to move a sound fit. It tames one whose volumes were computed from its areas.
 _RIDGE = np.diag([0, 0.01, 0.01, 0.01, 0.01])
 
@@ -45,16 +54,17 @@ def recalibrated(laws: RunoutLaws, slides: Slides, trigger: int) -> RunoutLaws:
 
     A trigger just past the known ones is added; any other is replaced.
     """
+    variants = _variants(slides)
     pooled = laws.coefficients[-1]
-    fitted = [terms_of_variant(slides.geometry, variant) @ pooled[variant] for variant in VARIANTS]
+    fitted = [terms_of_variant(slides.geometry, variant) @ pooled[variant] for variant in variants]
     margins = _margins(np.log(slides.length_m) - np.array(fitted))
 
     def placed(rows: np.ndarray, row: np.ndarray, last: np.ndarray) -> np.ndarray:
         return np.array([*rows[:trigger], row, *rows[trigger + 1 : -1], last])
 
     return RunoutLaws(
-        placed(laws.coefficients, pooled, pooled),
-        placed(laws.margins, margins, _widened(laws.margins[-1], margins)),
+        placed(laws.coefficients, pooled[variants], pooled[variants]),
+        placed(laws.margins, margins, _widened(laws.margins[-1][variants], margins)),
         placed(laws.extent, _extent(slides), laws.extent[-1]),
     )
 
@@ -66,17 +76,22 @@ def as_model(laws: RunoutLaws, triggers: tuple[str, ...], **facts: Any) -> Model
         laws,
         title="Run-out distance in metres, with its 90% interval",
         categories={"trigger": triggers},
-        optional=("H_m", "V_m3", "trigger"),
+        optional=OPTIONAL,
         ranges=ranges_of(GEOMETRY, laws.extent.reshape(-1, len(GEOMETRY))),
         **facts,
     )
+
+
+def _variants(slides: Slides) -> list[int]:
+    """The law that serves for each variant. Slides with no volumes give laws that ignore one."""
+    return [variant if slides.has_volumes else variant | WITHOUT_VOLUME for variant in VARIANTS]
 
 
 def _fit(slides: Slides) -> tuple[np.ndarray, np.ndarray]:
     """Each variant's coefficients, and its error in ln L on each slide left out in turn."""
     log_length = np.log(slides.length_m)
     coefficients, errors = [], []
-    for variant in VARIANTS:
+    for variant in _variants(slides):
         terms = terms_of_variant(slides.geometry, variant)
         solver = np.linalg.solve(terms.T @ terms + _RIDGE, terms.T)
         leverage = np.einsum("ij,ji->i", terms, solver)
@@ -102,4 +117,5 @@ def _widened(margins: np.ndarray, other: np.ndarray) -> np.ndarray:
 
 
 def _extent(slides: Slides) -> np.ndarray:
-    return np.array([slides.geometry.min(axis=0), slides.geometry.max(axis=0)])
+    extent = np.array([slides.geometry.min(axis=0), slides.geometry.max(axis=0)])
+    return np.where(np.isnan(extent), _ANY_VOLUME_M3, extent)

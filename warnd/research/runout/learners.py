@@ -28,9 +28,12 @@ LEARNERS: dict[str, Callable[[int], Any]] = {  # each is made from a seed
 
 
 def features(slides: Slides, feature_set: str = BASE) -> np.ndarray:
-    """Build the columns ln(1 + H), ln(1 + A), ln(1 + V), slope, and what the set adds."""
+    """Build the columns ln(1 + H), ln(1 + A), ln(1 + V), slope, and what the set adds.
+
+    Without volumes their column is zero, from which nothing is learned.
+    """
     base = np.column_stack([np.log1p(slides.geometry[:, :-1]), slides.geometry[:, -1]])
-    return with_group_terms(base, slides, feature_set)
+    return with_group_terms(np.nan_to_num(base), slides, feature_set)
 
 
 def with_group_terms(base: np.ndarray, slides: Slides, feature_set: str) -> np.ndarray:

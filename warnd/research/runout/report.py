@@ -25,6 +25,7 @@ DEPARTURES = (
     "The conformal correction takes the rank that guarantees 90% for a finite sample, where the "
     "paper takes the plain 90th percentile.",
 )
+NO_VOLUMES = "Too few slides have a volume, V_m3, so the study and its model do without volumes."
 WHERE = {"setting": "Setting", "tested_on": "Tested on"}
 POINT = {
     "r2": "R²",
@@ -57,6 +58,8 @@ def build_report(study: RunoutStudy) -> Report:
         report.warning("These slides are synthetic, and the model is not for real use.")
     verdict = study.model.verdict
     (report.text if verdict.accepted else report.warning)(verdict.sentence())
+    if not slides.has_volumes:
+        report.note(NO_VOLUMES)
     _the_model(report, results)
     _the_slides(report, study)
     _scaling(report, results)
@@ -69,7 +72,7 @@ def build_report(study: RunoutStudy) -> Report:
 
 def summary(study: RunoutStudy) -> list[str]:
     """Word what the command prints: the rows kept, each group's law, and the verdict."""
-    lines = []
+    lines = [] if study.slides.has_volumes else [NO_VOLUMES]
     for counts in study.results["cleaning"]:
         dropped = [f"{counts[why]:,} {why}" for why in list(CLEANING)[2:-1] if counts[why]]
         reasons = f" ({', '.join(dropped).replace('_', ' ')})" if dropped else ""
@@ -150,7 +153,8 @@ def _scaling(report: Report, results: dict[str, Any]) -> None:
     columns = {"law": "The paper's law", "group": "Group", "bias_log": "Bias in ln L"}
     columns |= {"rmse_log": "RMSE of ln L", "picp": "Coverage of its 90% band"}
     caption = "The paper's own laws on these slides. They are no part of model.h5."
-    _table(report, results["published_laws"], columns, caption)
+    if results["published_laws"]:
+        _table(report, results["published_laws"], columns, caption)
 
 
 def _predictions(report: Report, results: dict[str, Any]) -> None:

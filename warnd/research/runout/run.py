@@ -26,8 +26,8 @@ def study_runout(
     ----------
     inventories
         Past slides by name, each a DataFrame or a file with the columns `L_m`, `H_m`, `A_m2`,
-        `V_m3`, `slope_deg` and, optionally, `trigger`. Slides are grouped by trigger, or else by
-        inventory, and a group needs 30.
+        `slope_deg` and, optionally, `V_m3` and `trigger`. Slides are grouped by trigger, or else
+        by inventory, and a group needs 30.
     splits
         How many random 80:20 splits the scores are averaged over.
     recalibrate

@@ -13,6 +13,7 @@ from warnd.models.kinds.runout import GEOMETRY
 from warnd.research.tables import TableSource, one_spelling
 
 MEASURES = ("L_m", *GEOMETRY)
+_NEEDED = tuple(name for name in MEASURES if name != "V_m3")
 FEWEST_IN_A_GROUP = 30
 MOST_GROUPS = 8
 MOST_SLIDES = 200_000
@@ -31,6 +32,11 @@ class Slides:
 
     def __len__(self) -> int:
         return len(self.group)
+
+    @property
+    def has_volumes(self) -> bool:
+        """Whether the volumes are used. If not, they are all NaN."""
+        return not np.isnan(self.geometry[:, GEOMETRY.index("V_m3")]).any()
 
     def take(self, rows: np.ndarray) -> Self:
         """Select slides by a mask or by their positions."""
@@ -68,14 +74,19 @@ def read_slides(
 ) -> tuple[Slides, list[dict[str, Any]]]:
     """Read the usable slides, and count each inventory's dropped rows by reason.
 
-    A group with under `fewest` usable slides is dropped whole.
+    A group with under `fewest` usable slides is dropped whole. Volumes are left out altogether if
+    asking for them would lose a whole group, or over half of the slides.
     """
     tables = {
         name: read_table(source, name=name, expect=MEASURES) for name, source in inventories.items()
     }
     rows = pd.concat(map(_measures, tables, tables.values()), ignore_index=True)
     rows["group"] = one_spelling(rows.group)
-    fault = _first_fault(rows, fewest)
+    fault = _first_fault(rows, MEASURES, fewest)
+    without = _first_fault(rows.assign(V_m3=np.nan), _NEEDED, fewest)
+    few, many = (rows.group[each["kept"]] for each in (fault, without))
+    if few.empty or few.nunique() < many.nunique() or 2 * len(few) < len(many):
+        rows, fault = rows.assign(V_m3=np.nan), without
     counts = [
         {"inventory": name, "rows": int((rows.inventory == name).sum())}
         | {why: int(((rows.inventory == name) & mask).sum()) for why, mask in fault.items()}
@@ -87,7 +98,7 @@ def read_slides(
     if kept.empty:
         usable = int(fault["group_too_small"].sum())
         cause = f"{usable} of {len(rows)} rows are usable, and no group has the {fewest} needed"
-        raise InputError(where, cause, f"Each slide needs {', '.join(MEASURES)}, all above zero.")
+        raise InputError(where, cause, f"Each slide needs {', '.join(_NEEDED)}, all above zero.")
     if len(names) > MOST_GROUPS or len(kept) > MOST_SLIDES:
         cause = f"{len(kept):,} slides in {len(names)} groups are too many"
         raise InputError(where, cause, f"The limits are {MOST_SLIDES:,} and {MOST_GROUPS}.")
@@ -97,14 +108,15 @@ def read_slides(
 
 def _measures(name: str, table: Table) -> pd.DataFrame:
     """Read one inventory's numbers. A row without a trigger is grouped by its inventory."""
-    rows = pd.DataFrame({column: table.numbers(column) for column in MEASURES})
+    rows = pd.DataFrame({column: table.numbers(column) for column in _NEEDED})
+    rows["V_m3"] = table.numbers("V_m3") if "V_m3" in table else np.nan
     triggers = table.texts("trigger") if "trigger" in table else [""] * len(table)
     return rows.assign(inventory=name, group=[trigger or name for trigger in triggers])
 
 
-def _first_fault(rows: pd.DataFrame, fewest: int) -> dict[str, pd.Series]:
+def _first_fault(rows: pd.DataFrame, needed: tuple[str, ...], fewest: int) -> dict[str, pd.Series]:
     """For each reason, the rows dropped for it and for no earlier one; then the rows kept."""
-    measures = rows[list(MEASURES)]
+    measures = rows[list(needed)]
     too_steep = np.degrees(np.arctan2(rows.H_m, rows.L_m)) > STEEPEST_TRAVEL_DEG
     deeper_than_wide = rows.V_m3 > rows.A_m2.abs() ** 1.5
     faults = {

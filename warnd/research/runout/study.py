@@ -50,6 +50,7 @@ def run_study(
         "as_published": as_published,
         "splits": splits,
         "seed": seed,
+        "uses_volumes": slides.has_volumes,
         "cleaning": cleaning,
         "groups": comparison.exceedances(slides),
         "summaries": comparison.summaries(slides),

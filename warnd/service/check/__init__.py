@@ -15,6 +15,7 @@ from warnd.ingest.feeds.contract import ProbedFeed
 from warnd.ingest.feeds.gauges.feed import GaugeUrl
 from warnd.service.check.finding import CheckFinding, finding_of
 from warnd.service.check.gauges import review_gauges, review_tables
+from warnd.service.check.reach import review_reaches
 from warnd.service.check.settings import review_mail, review_pack
 from warnd.service.check.sources import review_record_lengths, review_scaling
 from warnd.service.feeds.registry import gauge_files, grid_feeds, other_feeds
@@ -70,3 +71,4 @@ def review(watchlist: Watchlist, try_feeds: bool) -> Iterator[CheckFinding]:
         sites_by_caution[caution].append(site_id)
     for caution, sites in sites_by_caution.items():
         yield CheckFinding("note", f"{first_few(sites)}: {caution}")
+    yield from review_reaches(settings)

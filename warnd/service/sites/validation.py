@@ -10,7 +10,6 @@ from warnd.core.units import DAY_S, SHORTEST_DAY_S
 from warnd.engine.evaluate import needs_hours
 from warnd.engine.indicators.catalogue import Needs
 from warnd.engine.pack_checks import check_pack
-from warnd.maps.runout.site import site_reach
 from warnd.notify.cap.check import cap_cautions, check_cap
 from warnd.notify.channels.registry import review_channels
 from warnd.service.sites.susceptibility import map_faults
@@ -81,9 +80,6 @@ def cautions(watchlist: Watchlist, steps_s: Mapping[str, int]) -> Iterator[tuple
         for source in site.sources:
             if source.is_gauge and source.stored_as not in steps_s:
                 yield site.id, f"No readings of {source.label} have been found yet."
-        if site.settings.reach:
-            reach = site_reach(site.settings.reach, site.point, watchlist.settings.state_dir)
-            yield site.id, " ".join([f"Alerts will say that {reach.line}.", *reach.cautions])
         if "earthquakes" in site.pack.needs and not watchlist.settings.feeds.earthquakes:
             yield site.id, "Its rules use shaking, but [feeds.earthquakes] is off."
     yield from uncalibrated(watchlist)
