@@ -13,7 +13,7 @@ from warnd.config.gauge_format import GaugeFormat
 from warnd.config.loading import LoadedSettings
 from warnd.config.starter import SITE_ID, Region, Starter
 from warnd.core.errors import InputError
-from warnd.core.text import counted, folded
+from warnd.core.text import counted, first_sentences, folded
 from warnd.core.times import wall_clock
 from warnd.core.units import DAY_S, YEAR_DAYS
 from warnd.ingest.feeds.folders import matching_files
@@ -24,7 +24,9 @@ from warnd.ingest.tables.contents import read_content, unpacked
 from warnd.ingest.tables.table import parse_table
 from warnd.service.backfill import load_history
 from warnd.service.sites.validation import check_watchlist, unzoned
-from warnd.service.sites.watchlist import Watchlist, build_watchlist
+from warnd.service.sites.watchlist import GAUGE_FILES, Watchlist, build_watchlist
+
+_MOST_WARNINGS = 5  # `warnd check` lists them all
 
 
 def set_up_place(
@@ -55,13 +57,16 @@ def set_up_region(
 
     If its files are refused, what was made is taken back, so that other options can be tried.
     """
+    if not (files := matching_files(region.gauges.absolute())):
+        raise InputError(region.gauges, "no gauge file is there", "Check --gauges.")
     if region.positions and "gauge_column" not in gauge_keys:
-        gauge_keys["gauge_column"] = _gauge_column(region.gauges, region.positions, gauge_keys)
+        largest = max(files, key=lambda name: files[name].st_size)
+        gauge_keys["gauge_column"] = _gauge_column(largest, region.positions, gauge_keys)
     starter.use_region(region, gauge_keys, path.parent)
     is_new = not (path.exists() or (path.parent / "state").exists())
     starter.write(path)
     try:
-        settings = _store_region(path, region.gauges)
+        settings = _store_region(path)
     except InputError:
         if is_new:
             path.unlink()
@@ -70,18 +75,19 @@ def set_up_region(
     _calibrate(settings, landslides)
 
 
-def _store_region(path: Path, gauges: Path) -> LoadedSettings:
+def _store_region(path: Path) -> LoadedSettings:
     check_watchlist(watchlist := _uncalibrated(path))
     settings = watchlist.settings
     click.echo(f"{counted(len(settings.sites), 'site')}, {counted(len(settings.zones), 'zone')}.")
     warn(f"{subject}: {text}" for subject, text in unzoned(settings))
     for feed, pulled in load_history(watchlist):
         faults = [problem for problem in pulled.problems if problem.serious]
-        if faults and not pulled.readings:
+        if faults and feed == GAUGE_FILES and not pulled.readings:
             cure = "Give a gauge's setting as --set KEY=VALUE."
-            raise InputError(faults[0].subject or gauges, faults[0].text, cure)
-        click.echo(f"{feed}: {pulled.summary}")
-        warn(map(str, pulled.problems))
+            raise InputError(faults[0].subject, faults[0].text, cure)
+        if pulled.readings:
+            click.echo(f"{feed}: {pulled.summary}")
+        warn(first_sentences(list(map(str, pulled.problems)), _MOST_WARNINGS))
     return settings
 
 
@@ -99,17 +105,15 @@ def _calibrate(settings: LoadedSettings, landslides: Path | None) -> None:
     )
 
 
-def _gauge_column(gauges: Path, positions: Path, gauge_keys: dict[str, str]) -> str:
-    """Find the column of the newest gauge file that holds the ids of the positions."""
-    if not (files := list(matching_files(gauges.absolute()))):
-        raise InputError(gauges, "there is no such file", "Check --gauges.")
+def _gauge_column(file: str, positions: Path, gauge_keys: dict[str, str]) -> str:
+    """Find the column of a gauge file that holds the ids of the positions."""
     own_keys = {key: text for key, text in gauge_keys.items() if key in GaugeFormat.model_fields}
-    form, name = validate(GaugeFormat, own_keys, "--set"), files[-1]
-    content = unpacked(read_content(Path(name)), name)
-    table = parse_table(content, name, form.encoding, form.sheet, expected_names(form))
+    form = validate(GaugeFormat, own_keys, "--set")
+    content = unpacked(read_content(Path(file)), file)
+    table = parse_table(content, file, form.encoding, form.sheet, expected_names(form))
     ids = set(map(folded, read_positions(positions)))
     shares = [column.where(lambda cell: folded(cell) in ids).mean() for column in table.columns]
     if max(shares, default=0) < 0.5:
         cure = f"Name the column with --set gauge_column=NAME. {table.list_columns()}"
-        raise InputError(name, f"no column holds the gauges of {positions}", cure)
+        raise InputError(file, f"no column holds the gauges of {positions}", cure)
     return table.header[shares.index(max(shares))]
