@@ -7,10 +7,9 @@ import numpy as np
 import pandas as pd
 
 from tests.benchmarks.calibration_targets import gain
-from tests.support.climates import history_of
+from tests.support.climates import cutoffs_at, history_of
 from tests.support.data import ROOT
 from warnd.analysis.calibration.audit import reported_days
-from warnd.analysis.calibration.budget import cutoffs_for
 from warnd.analysis.calibration.hazard_scores import general_score
 from warnd.analysis.calibration.selection import choose
 from warnd.core.geography import distance_km
@@ -67,7 +66,7 @@ def scored_days(rain_mm, dates, years):
     scores = {"general": general, "chosen": chosen}
     scores |= {"watch": (cr14 >= 130) | (cr1 >= 60), "warning": (cr14 >= 203) | (cr1 >= 60)}
     for name in ("general", "chosen"):
-        scores[f"{name} watch"] = scores[name] >= cutoffs_for([18], scores[name], history)[0]
+        scores[f"{name} watch"] = scores[name] >= cutoffs_at([18], scores[name], history)[0]
     issued = {f"{name} issued": np.roll(score, 1) for name, score in scores.items()}
     days = pd.DataFrame({"landslide": landslide, "later": year >= middle, **scores, **issued})
     return days[

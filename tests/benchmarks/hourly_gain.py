@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 
 import warnd
-from tests.support.climates import history_of
+from tests.support.climates import cutoffs_at, history_of
 from tests.support.data import ROOT
-from warnd.analysis.calibration.budget import cutoffs_for
 from warnd.analysis.calibration.hazard_scores import general_score
 from warnd.analysis.calibration.history import GaugeHistory
 from warnd.analysis.intervals import percentiles, resamples
@@ -50,7 +49,7 @@ def calendar_day_budgets(rain_mm):
     observed = np.isfinite(rain_mm).reshape(-1, 24).mean(axis=1) >= 0.9
     days = history_of(np.where(observed, so_far_mm[:, -1], np.nan), HOURS[0].date())
     formulas = general_score(days)
-    cutoffs = cutoffs_for(BASELINE_BUDGETS, days.score(formulas), days)
+    cutoffs = cutoffs_at(BASELINE_BUDGETS, days.score(formulas), days)
 
     position, day = days.revisions.position.repeat(24), days.revisions.day.repeat(24)
     rain_um, never = np.rint(so_far_mm.ravel() * UM_PER_MM).astype(np.int32), position < 0

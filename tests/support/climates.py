@@ -4,8 +4,13 @@ from datetime import date
 
 import numpy as np
 
+from warnd.analysis.calibration.alert_days import RankedDays
+from warnd.analysis.calibration.budget import Budget, cutoffs_for
+from warnd.analysis.calibration.fitting import fit_region
+from warnd.analysis.calibration.formulas import as_formulas
 from warnd.analysis.calibration.gauges import group_by_gauge, load_history
 from warnd.analysis.calibration.history import GaugeHistory
+from warnd.analysis.calibration.scored_gauge import Gauge
 from warnd.analysis.replay.period import choose_period
 from warnd.core.times import day_number, wall_clock
 from warnd.engine.revisions import Revisions
@@ -44,6 +49,19 @@ def landslides_after(cause, count, seed=0):
     chance = np.maximum(np.nan_to_num(cause), 0) ** 6
     days = np.random.default_rng(seed).choice(len(cause), count, False, chance / chance.sum())
     return np.isin(np.arange(len(cause)), days)
+
+
+def cutoffs_at(days_a_year, hazard, history):
+    """The cut-offs of one site's hazard that are in force on so many days a year."""
+    return cutoffs_for(days_a_year, [RankedDays.of(history, hazard, history.usable)], [np.ones(1)])
+
+
+def fit_one(history, landslides=()):
+    """The calibration of one site, and the formulas of its hazard."""
+    dates = np.array([slide.day for slide in landslides], "datetime64[D]")
+    gauge = Gauge("gauge", ["site"], history.rolls, landslides, lambda: history)
+    fit = fit_region([gauge], dates, Budget(), {})
+    return fit, as_formulas(fit.safest_climate) | fit.formulas
 
 
 ONE_SITE = """

@@ -18,10 +18,11 @@ import numpy as np
 import pandas as pd
 
 from warnd.analysis.calibration.budget import Budget
+from warnd.analysis.calibration.current_rules import CurrentRules
 from warnd.analysis.calibration.findings import Calibration
 from warnd.analysis.calibration.formulas import pack_asking_for
 from warnd.analysis.calibration.gauges import HOW_MUCH_RAIN, HOW_TO_FETCH
-from warnd.analysis.calibration.packs import CurrentRules
+from warnd.analysis.calibration.packs import standalone_text
 from warnd.analysis.calibration.run import fit_sites, write_calibration
 from warnd.analysis.landslides import read_positions
 from warnd.analysis.records import RecordArchive, TableRecords, final_steps
@@ -146,7 +147,7 @@ class CalibrationResult:
                 "landslide_days": fit.landslide_days,
                 "false_alarm_days_a_year": outcome.false_alarm_days_a_year,
             }
-            for _, [site], fit in self._calibration.gauges
+            for _, [site], _, fit in self._calibration.fit.gauges
             for cutoff, outcome in fit.options
         )
 
@@ -157,8 +158,9 @@ class CalibrationResult:
 
     @property
     def packs(self) -> dict[str, str]:
-        """The text of each site's rule pack. A site with too little rain history has none."""
-        return {site: pack.text for site, pack in self._calibration.packs.items()}
+        """The text of a pack for each site alone. A site with too little rain history has none."""
+        pack = self._calibration.pack
+        return {site: standalone_text(pack, site) for site in self._calibration.fit.sites}
 
     @property
     def warnings(self) -> list[str]:
@@ -168,7 +170,7 @@ class CalibrationResult:
     @cached_property
     def results(self) -> dict[str, Any]:
         """Every figure, as in ``results.json``, less the paths of the packs."""
-        return plain({k: value for k, value in vars(self._calibration).items() if k != "packs"})
+        return plain(self._calibration.results)
 
     def write(self, folder: str | Path) -> Path:
         """Write the folder of ``warnd calibrate``, and return the path of its report."""
@@ -382,7 +384,7 @@ class _TableSites(NamedTuple):
             [(name, watchlist)] = watchlists_for(self.settings, [str(rules)]).items()
             warn_of(self._cautions(watchlist))
             return name, watchlist
-        packs = rules._calibration.packs
+        packs = dict.fromkeys(rules._calibration.fit.sites, rules._calibration.pack)
         for site in sorted(self.settings.sites.keys() - packs.keys()):
             cure = f"Give only the rain of those that it has: {', '.join(packs)}."
             raise InputError("rules", f'the calibration has no levels for "{site}"', cure)

@@ -100,9 +100,7 @@ def _calibrate(settings: LoadedSettings, landslides: Path | None) -> None:
     out = settings.path.parent / "calibration"
     found = calibrate(settings, CalibrationRequest(out, landslides))
     warn(found.warnings)
-    click.echo(
-        f"{found.gauges[0].summary}\nRead what the levels would have done: {out}/report.html"
-    )
+    click.echo(f"{found.summary}\nRead what the levels would have done: {out}/report.html")
 
 
 def _gauge_column(file: str, positions: Path, gauge_keys: dict[str, str]) -> str:

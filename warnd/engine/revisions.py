@@ -64,7 +64,7 @@ class Revisions:
             return steps
         return Totals(self.position, window_total(*steps, count, 0, 1).astype(np.int32), count)
 
-    def taken(self, index: NDArray[np.int64]) -> Self:
+    def taken(self, index: NDArray | slice) -> Self:
         """Pick some of the revisions."""
         columns = self.position[index], self.day[index], self.rain_um[index], self.timed[index]
         given = {name: values[index] for name, values in self.given.items()}

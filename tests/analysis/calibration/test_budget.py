@@ -3,10 +3,9 @@
 import numpy as np
 import pytest
 
-from tests.support.climates import history_of, synthetic_rain_mm
-from warnd.analysis.calibration.budget import Budget, cutoffs_for, set_levels
+from tests.support.climates import cutoffs_at, fit_one, history_of, synthetic_rain_mm
+from warnd.analysis.calibration.budget import Budget
 from warnd.analysis.calibration.formulas import days_a_year, scoring_pack, weighted_sum
-from warnd.analysis.calibration.hazard_scores import general_score
 from warnd.analysis.calibration.outcomes import mean_over_years
 from warnd.core.errors import InputError
 from warnd.core.levels import Level
@@ -15,11 +14,9 @@ from warnd.engine.rules.pack_file import Scenario
 
 
 def spent(rain_mm, later_mm):
-    history = history_of(rain_mm)
-    formulas = general_score(history)
+    fit, formulas = fit_one(history := history_of(rain_mm))
     in_force = history.held(history_of(later_mm).score(formulas))
-    cutoffs = set_levels(Budget(), formulas, history).values()
-    return [365.25 * np.mean(in_force >= cutoff) for cutoff in cutoffs]
+    return [365.25 * np.mean(in_force >= cutoff) for cutoff, _ in fit.evidence.levels.values()]
 
 
 def test_a_days_level_is_held_through_the_next():
@@ -38,7 +35,7 @@ def test_holding_the_score_gives_the_levels_that_the_engine_holds():
 def test_two_storms_a_year_spend_four_days():
     hazard = np.zeros(1461)
     hazard[100::365], hazard[200::365], hazard[300::365] = 9, 7, 5
-    [cutoff] = cutoffs_for([3.9], hazard, history_of(np.zeros(1461)))
+    [cutoff] = cutoffs_at([3.9], hazard, history_of(np.zeros(1461)))
     assert cutoff == 7
 
 

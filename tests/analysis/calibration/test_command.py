@@ -19,7 +19,7 @@ from tests.support.commands import warnd
 from tests.support.station import at, daily_csv, hourly_csv, read_rows
 from warnd.core.readings import make_readings
 from warnd.engine.pack_checks import check_pack
-from warnd.engine.rules.pack import load_pack
+from warnd.engine.rules.lookup import PackFinder
 from warnd.ingest.feeds.cells import soil_sources
 from warnd.ingest.settings import load_settings
 from warnd.store.database import Store
@@ -69,7 +69,7 @@ class Office:
         return read_rows(folder / "days.csv")
 
     def pack(self, site="slope"):
-        return load_pack(self.out / "rules" / f"{site}.toml")
+        return PackFinder(self.out).find("rules", site)
 
     @property
     def results(self):
@@ -120,20 +120,19 @@ def test_nothing_after_the_last_date_has_any_part_in_the_pack(tmp_path):
     assert long.pack().text == short.pack().text
 
 
-def test_slopes_that_share_a_gauge_pool_their_landslides(tmp_path):
+def test_the_report_counts_each_gauges_landslides_and_each_recipients_mail(tmp_path):
     other = daily_csv(synthetic_rain_mm(12, seed=5), origin=FIRST)
     office = Office(tmp_path, places=THREE_SITES, other=other)
     slides = [f"{day},{('north', 'south')[n % 2]}" for n, day in enumerate(SLOW_SLIDES)]
     office.calibrate(landslides=slides, header="date,site")
     fits = {gauge["name"]: gauge["fit"] for gauge in office.results["gauges"]}
     assert (fits["main"]["landslide_days"], fits["other"]["landslide_days"]) == (60, 0)
-    assert office.pack("north").file.indicators == office.pack("south").file.indicators
     assert office.pack("north").file.fitted.until.year >= SLOW_SLIDES[-1].item().year
-    assert "general" not in office.pack("far").formulas
+    assert office.results["sites"]["far"]["factor"] < 1 < office.results["sites"]["north"]["factor"]
 
     heard = office.results["calibrated"]["recipients"]
-    assert heard["chief"]["days_a_year"] == pytest.approx(4, abs=1)
-    assert 10 < heard["duty"]["days_a_year"] < 2 * 18
+    assert heard["chief"]["days_a_year"] == pytest.approx(5, abs=1.5)
+    assert 10 < heard["duty"]["days_a_year"] < 3 * 18
     assert "current warning" in office.report
     assert "<b>North" not in office.report
 
@@ -232,7 +231,7 @@ def test_before_any_ingest_it_says_how_to_fetch_history(tmp_path):
 def test_one_new_gauge_does_not_stop_the_others(tmp_path):
     office = Office(tmp_path, places=THREE_SITES, other=daily_csv(RAIN_MM[:90], origin=FIRST))
     said = office.calibrate(landslides=SLOW_SLIDES[:3])
-    assert "No pack was written from the rain history of other" in said.err
+    assert "No levels were fitted to the rain history of other" in said.err
     assert sorted(office.results["packs"]) == ["north", "south"]
 
 
@@ -264,8 +263,11 @@ def test_a_new_site_costs_the_others_nothing_of_their_advice(tmp_path):
     path.write_text(path.read_text().replace("Patrol the route", "Close the north gate"))
     new_site = '[sites.new]\nrain = "main"\nrules = "out/rules/new.toml"\nnotify = ["duty"]'
     write_settings(tmp_path, ONE_SITE.replace("ft185", "out/rules/slope.toml") + new_site)
-    assert "The packs in use at slope were overwritten" in office.calibrate().err
+    assert "The rules in use at slope were overwritten" in office.calibrate().err
     assert "Close the north gate" in office.pack().file.advice.warning
+    assert (office.out / "replaced" / "slope.toml").exists()
+    assert office.pack().name == "region"
+    office.run("check")
 
 
 def test_no_pack_is_written_if_a_site_would_be_left_without_one(tmp_path):
@@ -280,4 +282,4 @@ def test_it_says_when_the_new_packs_lose_the_allowance_for_earthquakes(tmp_path)
     office = Office(tmp_path, RAIN_MM[:800])
     shaken = ONE_SITE.replace("ft185", "ft185_after_shaking")
     write_settings(tmp_path, f"{shaken}lat = 4.59\nlon = 101.35\n[feeds.earthquakes]")
-    assert "The current rules at slope allow for earthquakes" in office.calibrate().err
+    assert "The current rules at slope have terms for earthquakes" in office.calibrate().err

@@ -11,9 +11,13 @@ import pytest
 
 import warnd
 from tests.engine.test_rolling import assert_shifts_change_nothing_else, changes, follow, source
-from tests.support.climates import history_of, in_hours, landslides_after, synthetic_rain_mm
-from warnd.analysis.calibration.budget import Budget
-from warnd.analysis.calibration.fitting import fit_gauge
+from tests.support.climates import (
+    fit_one,
+    history_of,
+    in_hours,
+    landslides_after,
+    synthetic_rain_mm,
+)
 from warnd.analysis.calibration.formulas import scoring_pack
 from warnd.analysis.calibration.history import GaugeHistory
 from warnd.analysis.calibration.timing import LandslideSteps
@@ -31,8 +35,7 @@ def hourly_history(rain_mm, delay_s=0):
 
 
 def fit_to(history, landslides):
-    dates = np.array([slide.day for slide in landslides], "datetime64[D]")
-    return fit_gauge(history, landslides, dates, Budget())
+    return fit_one(history, landslides)[0]
 
 
 DAILY_MM = synthetic_rain_mm(3)

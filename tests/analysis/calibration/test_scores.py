@@ -41,7 +41,7 @@ def test_the_general_score_reaches_100_on_one_day_in_a_hundred_in_any_climate(me
 def test_a_storm_in_a_rainless_season_still_counts():
     monsoon = history_of(np.where(HISTORY.month == 6, 3 * RAIN_MM + 10, 0))
     formulas = general_score(monsoon)
-    usual = monsoon.score({"usual": formulas["usual_wetness_mm"]})
+    usual = monsoon.score(formulas | {"usual": "usual_wetness_mm"})
     assert usual.min() / usual.max() == pytest.approx(0.2 / 1.8, abs=0.002)
 
 

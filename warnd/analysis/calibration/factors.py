@@ -26,7 +26,7 @@ _LOG_SHRINKAGE = np.log(2)
 _SUSCEPTIBILITY_SLOPE = 2.0
 
 
-class SiteFactors(NamedTuple):
+class FittedFactors(NamedTuple):
     """The sites' factors, and what they rest on. Each array has one value a site."""
 
     factor: Values
@@ -39,7 +39,7 @@ def exposure(score: Values) -> float:
     return float(np.sum((score + DRY_SCORE) ** POWER))
 
 
-def fit_factors(landslide_days: Values, exposures: Values, susceptibility: Values) -> SiteFactors:
+def fit_factors(landslide_days: Values, exposures: Values, susceptibility: Values) -> FittedFactors:
     """Fit the factors to each site's landslide days, `exposure` and susceptibility.
 
     Susceptibility may be on any scale, as only its rank counts. NaN is taken as middling.
@@ -69,7 +69,7 @@ def fit_factors(landslide_days: Values, exposures: Values, susceptibility: Value
     k, usual = np.exp(log_k), trend(slope)
     rate = usual * (landslide_days + k) / (usual * expected + k)
     factor = np.clip(rate ** (1 / POWER), LEAST_FACTOR, MOST_FACTOR)
-    return SiteFactors(factor, expected, float(usual.max() / usual.min()))
+    return FittedFactors(factor, expected, float(usual.max() / usual.min()))
 
 
 def _centred_ranks(values: Values) -> Values:

@@ -2,12 +2,12 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from warnd.analysis.calibration.budget import Budget
-from warnd.analysis.calibration.fitting import GaugeFit
+from warnd.analysis.calibration.fitting import RegionFit
 from warnd.analysis.calibration.formulas import days_a_year
 from warnd.analysis.landslides import Landslide
 from warnd.analysis.replay.backtest import Backtest
@@ -58,7 +58,7 @@ class ReplayedRules(NamedTuple):
 
 
 def summarise_backtest(
-    backtest: Backtest, site_ids: Collection[str], landslides: Sequence[Landslide]
+    backtest: Backtest, site_ids: Collection[str], landslides: Sequence[Landslide], with_mail: bool
 ) -> ReplayedRules:
     """Count the alert days and the catches at these sites, and each recipient's mail."""
     sites = [site for site in backtest.sites if site.id in site_ids]
@@ -75,9 +75,8 @@ def summarise_backtest(
         )
         for level in ALERT_LEVELS
     }
-    return ReplayedRules(
-        levels, {m.recipient: _mail_load(backtest, m) for m in plan_mail(backtest)}
-    )
+    all_mail = plan_mail(backtest) if with_mail else ()
+    return ReplayedRules(levels, {mail.recipient: _mail_load(backtest, mail) for mail in all_mail})
 
 
 def _mail_load(backtest: Backtest, mail: Mail) -> MailLoad:
@@ -92,34 +91,50 @@ def _mail_load(backtest: Backtest, mail: Mail) -> MailLoad:
     return MailLoad(len(np.unique(days)) / years, len(at_s) / years)
 
 
-class GaugeResult(NamedTuple):
-    """A gauge's fit, with the sites that get it."""
-
-    name: str
-    sites: list[str]
-    fit: GaugeFit
-
-    @property
-    def summary(self) -> str:
-        """The gauge's score, and what each level costs and catches, in a few sentences."""
-        sentences = [f"The hazard at {self.name} is {self.fit.score}."]
-        timing = "as issued" if self.fit.rolls else "with hindsight"
-        for level, (cutoff, outcome) in self.fit.levels.items():
-            days, total = outcome.days_a_year.estimate, self.fit.landslide_days
-            caught = f" and, {timing}, catches {outcome.caught} of {total} landslide days"
-            cost = f"A {level} from {cutoff:g} costs {days_a_year(days)}"
-            sentences.append(f"{cost}{caught if total else ''}.")
-        return " ".join(sentences)
-
-
 @dataclass(frozen=True)
 class Calibration:
-    """The new packs, and how they compare with the current rules."""
+    """The new rules, and how they compare with the current ones."""
 
     budget: Budget
-    packs: dict[str, Pack]  # by site; one with too little history has none
-    gauges: list[GaugeResult]
-    landslides: int | None  # those that were used; None without an inventory
+    pack: Pack
+    fit: RegionFit
+    sites_replayed: int
+    landslides: int | None  # those of the replayed sites; None without an inventory
     calibrated: ReplayedRules
     current: ReplayedRules | None  # None if the settings name rules that do not load
     warnings: list[str]
+
+    @property
+    def results(self) -> dict[str, Any]:
+        """Every figure, for `results.json`."""
+        fit = self.fit
+        return {
+            name: value for name, value in vars(self).items() if name not in ("pack", "fit")
+        } | {
+            "score": fit.score,
+            "trials": fit.trials,
+            "region": fit.evidence,
+            "gauges": fit.gauges,
+            "sites": fit.sites,
+        }
+
+    @property
+    def summary(self) -> str:
+        """The score, what each level costs and catches, and the factors, in a few sentences."""
+        fit, total = self.fit, self.fit.evidence.landslide_days
+        sentences = [f"The hazard at {fit.gauges[0].name} is {fit.score}."]
+        if self.pack.site_table:
+            factors = [site.factor for site in fit.sites.values()]
+            sentences = [f"The hazard is {fit.score}, times a factor for each site."]
+            sentences.append(
+                f"The factors run from {min(factors):g} to {max(factors):g}."
+                if min(factors) < max(factors)
+                else "Nothing tells the sites apart yet: that takes susceptibility or landslides."
+            )
+        timing = "as issued" if fit.rolls else "with hindsight"
+        for level, (cutoff, outcome) in fit.evidence.levels.items():
+            caught = f" and, {timing}, catches {outcome.caught} of {total} landslide days"
+            cost = f"A {level} from {cutoff:g} costs {days_a_year(outcome.days_a_year.estimate)}"
+            where = " at the average site" * (len(fit.sites) > 1)
+            sentences.append(f"{cost}{where}{caught if total else ''}.")
+        return " ".join(sentences)

@@ -1,191 +1,194 @@
-"""One gauge's calibration: its score and levels, other choices, warnings and test scenarios."""
+"""A region's calibration: one score and one pair of levels, and a factor for each site.
 
-from collections.abc import Sequence
+Each gauge's history is loaded twice, to choose the score and then to apply it, so that only one
+is in memory at a time.
+"""
+
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from warnd.analysis.calibration import cautions
 from warnd.analysis.calibration.audit import Dates, beats_chance, reported_days, uneven_reporting
 from warnd.analysis.calibration.budget import Budget, cutoffs_for, set_levels
-from warnd.analysis.calibration.formulas import Formulas, days_a_year
-from warnd.analysis.calibration.hazard_scores import general_score
-from warnd.analysis.calibration.history import GaugeHistory
-from warnd.analysis.calibration.outcomes import AlertOutcome, outcome_of
-from warnd.analysis.calibration.past_storms import ScoredDays, count_past_storms
-from warnd.analysis.calibration.scenarios import make_scenarios
-from warnd.analysis.calibration.selection import ScoreTrial, choose
+from warnd.analysis.calibration.formulas import Formulas, as_formulas
+from warnd.analysis.calibration.hazard_scores import Climate, fit_climate, general_formulas
+from warnd.analysis.calibration.outcomes import CutoffOption, Evidence, Tally, outcome_of
+from warnd.analysis.calibration.past_storms import count_past_storms
+from warnd.analysis.calibration.pooling import Sample
+from warnd.analysis.calibration.scored_gauge import Gauge, ScoredGauge, score_gauge
+from warnd.analysis.calibration.selection import ChosenScore, ScoreTrial, choose, general_choice
+from warnd.analysis.calibration.site_factors import RegionSites
 from warnd.analysis.calibration.timing import LandslideSteps
-from warnd.analysis.landslides import Landslide
-from warnd.core.levels import ALERT_LEVELS, Level
-from warnd.engine.rules.scoring import Levels
-
-SHORT_YEARS = 15
-MOST_FROM_FALLBACK = 0.25
-
-UNRELATED = (
-    "Its landslide days are not clearly wetter than chance would make them, so its rain may be no "
-    "guide to them. Check their dates, and that the gauge is near them."
-)
+from warnd.core.errors import InputError
+from warnd.core.levels import Level
+from warnd.core.progress import tracked
+from warnd.engine.revisions import Values
 
 CHOICES_DAYS_A_YEAR = [1.0, 2, 4, 7, 12, 18, 27, 40, 60, 90]
 
 
-class CutoffOption(NamedTuple):
-    """One choice of cut-off, with what it would have caught and cost."""
+class SiteFit(NamedTuple):
+    """A site's factor, and what it rests on."""
 
-    cutoff: float
-    outcome: AlertOutcome
+    factor: float
+    landslide_days: int
+    expected_landslide_days: float  # at an average site with the same rain
+
+
+class GaugeResult(NamedTuple):
+    """A gauge's climate, and what the levels would have done at its sites."""
+
+    name: str
+    sites: list[str]
+    climate: Climate
+    fit: Evidence
 
 
 @dataclass(frozen=True)
-class GaugeFit:
-    """The score and the levels that were fitted to one gauge, and the evidence for them."""
+class RegionFit:
+    """The score, the levels and the factors that were fitted, and the evidence for them."""
 
     score: str
-    formulas: Formulas
-    rolls: bool  # it has sub-daily rain, so its catches are as issued
-    levels: dict[Level, CutoffOption]
-    options: list[CutoffOption]  # highest first, the levels among them
-    current: dict[Level, AlertOutcome]  # of the rules now in use
+    formulas: Formulas  # of the rain's score. A gauge's climate completes them
+    rolls: bool  # some site has sub-daily rain
     trials: list[ScoreTrial]
-    scenarios: list[dict[str, Any]]
-    past_storms: dict[str, Any] | None  # as the pack holds them
-    years: float
-    period: tuple[date, date]
-    landslide_days: int
-    landslide_period: tuple[date, date] | None  # of those that had a part in choosing the score
+    evidence: Evidence  # of all the sites together
+    gauges: list[GaugeResult]
+    sites: dict[str, SiteFit]
+    susceptibility_ratio: float  # of the landslide rates at the most and least susceptible sites
+    safest_climate: Climate  # that in which a given rain scores most
+    safest_factor: float  # 1, unless drizzle would then raise an alert in that climate
+    past_storms: dict[str, Any] | None
+    landslide_period: tuple[date, date] | None  # of those that had a part in the fit
+    refusals: dict[str, InputError]  # by each site that has too little history
     warnings: list[str]
 
 
-def fit_gauge(
-    history: GaugeHistory,
-    own: Sequence[Landslide],
-    inventory: Dates,
-    budget: Budget,
-    current: Levels | None = None,
-) -> GaugeFit:
-    """Choose a gauge's score, set its levels to the budget, and score those and other cut-offs.
+def fit_region(
+    gauges: Sequence[Gauge], inventory: Dates, budget: Budget, susceptibility: Mapping[str, float]
+) -> RegionFit:
+    """Choose a score, fit each site's factor, and set one pair of levels to the budget.
 
-    `own` are the gauge's landslides, and `inventory` the dates of the whole list.
-    `current` holds the level at each step under the rules now in use.
+    `inventory` has the dates of the whole list of landslides. Raises InputError if no gauge has
+    enough history.
     """
-    reported = history.only(reported_days(history, inventory))
-    steps = LandslideSteps.of(own, history, history.score(general_score(history)))
-    landslide = steps.scored & reported.usable
-    choice = choose(history, steps.issued, reported.usable, steps.timed)
-    cutoffs = set_levels(budget, choice.formulas, history)
-    hazard = history.score(choice.formulas)
-    fitted = history.held(hazard)
-    unseen = history.held(np.where(reported.usable, choice.held_out, hazard))
-
-    def option(cutoff: float) -> CutoffOption:
-        """Landslides are scored by fits that had not seen them, and days by the pack itself."""
-        scored = outcome_of(unseen >= cutoff, history, reported, landslide)
-        spent = outcome_of(fitted >= cutoff, history, reported, landslide).days_a_year
-        return CutoffOption(cutoff, scored._replace(days_a_year=spent))
-
-    now = {
-        level: outcome_of(current >= level, history, reported, landslide)
-        for level in ALERT_LEVELS
-        if current is not None
-    }
-    # The cut-offs that would catch as many landslide days as the current rules do.
-    ranked = np.sort(unseen[landslide])[::-1]
-    equals = {
-        level: np.floor(10 * ranked[outcome.caught - 1]) / 10
-        for level, outcome in now.items()
-        if outcome.caught
-    }
-    others = [days for days in CHOICES_DAYS_A_YEAR if days not in (budget.watch, budget.warning)]
-    every_cutoff = {*cutoffs_for(others, hazard, history), *cutoffs.values(), *equals.values()}
-    options = {cutoff: option(cutoff) for cutoff in sorted(every_cutoff, reverse=True)}
-    levels = {level: options[cutoff] for level, cutoff in cutoffs.items()}
-    watch = levels[Level.WATCH].outcome
-    unrelated = choice.trials and not beats_chance(reported, choice.held_out, landslide)
-    warnings = [
-        UNRELATED if unrelated else None,
-        _warn_of_fallback(history.fallback_share),
-        _warn_of_drizzle(watch, budget),
-        _warn_of_short_record(watch, history.years),
-        uneven_reporting(reported, hazard, landslide),
-        _warn_of_missing_rain(len({slide.day for slide in own}) - int(landslide.sum())),
+    climates, samples, refusals = _first_look(gauges, inventory)
+    _, any_climate = climates[0]
+    general = as_formulas(any_climate) | general_formulas({gauge.rolls for gauge in gauges})
+    choice, doubts = _choose_score(samples, general, seasonal=len(gauges) == 1)
+    scored = [
+        score_gauge(gauge, climate, general, choice, inventory)
+        for gauge, climate in tracked(climates, "Scoring", len(climates))
     ]
-    if Level.WATCH in equals:
-        equal = options[equals[Level.WATCH]].outcome
-        warnings.insert(0, _warn_of_fewer_caught(watch, now[Level.WATCH], equal))
-    days = ScoredDays(
-        *map(history.highest_by_day, (history.dates, hazard, landslide, reported.usable))
-    )
-    return GaugeFit(
+
+    sites = RegionSites(scored, susceptibility)
+    fitted = sites.fit()
+    ranked, lowest = [one.ranked for one in scored], [one.lowest_cutoffs for one in scored]
+    levels = set_levels(budget, ranked, sites.by_gauge(fitted.factor), lowest)
+    factors = levels.bounded(sites.by_gauge(fitted.factor))
+
+    unseen = sites.unseen_hazards(levels)
+    equals = _cutoffs_to_match(scored, np.concatenate(unseen))
+    others = [days for days in CHOICES_DAYS_A_YEAR if days not in (budget.watch, budget.warning)]
+    choices = {*cutoffs_for(others, ranked, factors), *levels.cutoffs.values(), *equals.values()}
+    tallies = [
+        {c: days.tally(days.sites_alerted(c, own), len(own), hazards >= c) for c in choices}
+        for days, own, hazards in zip(ranked, factors, unseen, strict=True)
+    ]
+    evidence = _evidence(scored, tallies, levels.cutoffs)
+    equal = dict(evidence.options).get(equals.get(Level.WATCH, np.nan))
+
+    factor, safest = np.concatenate(factors), int(np.argmax(lowest, axis=0)[0])
+    columns = factor, sites.landslide_days().astype(int), fitted.expected.round(2)
+    days = [one.days for one in scored]
+    reported = np.concatenate([own.dates[own.reported] for own in days])
+    has_learned = choice.trials or (len(factor) > 1 and fitted.expected.any())
+    return RegionFit(
         score=choice.title,
-        formulas=choice.formulas,
-        rolls=history.rolls,
-        levels=levels,
-        options=list(options.values()),
-        current=now,
+        formulas={name: text for name, text in choice.formulas.items() if name not in any_climate},
+        rolls=any(gauge.rolls for gauge in gauges),
         trials=choice.trials,
-        scenarios=make_scenarios(choice.formulas, cutoffs, history),
-        past_storms=count_past_storms(list(choice.formulas)[-1], [days], cutoffs[Level.WATCH]),
-        years=history.years,
-        period=_period(history),
-        landslide_days=int(landslide.sum()),
-        landslide_period=_period(reported) if choice.trials else None,
-        warnings=[warning for warning in warnings if warning],
+        evidence=evidence,
+        gauges=[
+            GaugeResult(*one.gauge[:2], one.climate, _evidence([one], [own], levels.cutoffs))
+            for one, own in zip(scored, tallies, strict=True)
+        ],
+        sites=dict(zip(sites.ids, map(SiteFit, *(c.tolist() for c in columns)), strict=True)),
+        susceptibility_ratio=fitted.susceptibility_ratio,
+        safest_climate=scored[safest].climate,
+        safest_factor=min(float(levels.bounds[safest][1]), 1),
+        past_storms=count_past_storms("hazard", days, levels.cutoffs[Level.WATCH] / factor.max()),
+        landslide_period=(reported.min().item(), reported.max().item()) if has_learned else None,
+        refusals=refusals,
+        warnings=[
+            *cautions.of_levels(evidence, budget, equal),
+            *doubts,
+            *cautions.of_gauges(scored),
+        ],
     )
 
 
-def _period(history: GaugeHistory) -> tuple[date, date]:
-    first, last = history.dates[history.usable][[0, -1]].tolist()
-    return first, last
+def _first_look(
+    gauges: Sequence[Gauge], inventory: Dates
+) -> tuple[list[tuple[Gauge, Climate]], list[Sample], dict[str, InputError]]:
+    """Fit each gauge's climate, and sample its history if there are landslides to learn from."""
+    climates, samples, refusals = [], [], dict[str, InputError]()
+    kinds = {gauge.rolls for gauge in gauges}
+    for turn, gauge in enumerate(tracked(gauges, "Calibrating", len(gauges))):
+        try:
+            history = gauge.load()
+        except InputError as refusal:
+            refusals |= dict.fromkeys(gauge.sites, refusal.with_traceback(None))
+            continue
+        climates.append((gauge, climate := fit_climate(history, kinds)))
+        if (reported := history.only(reported_days(history, inventory))).usable.any():
+            general = history.score(as_formulas(climate) | general_formulas(kinds))
+            steps = LandslideSteps.of(gauge.landslides, history, general)
+            samples.append(Sample.of(reported, general, steps, turn, len(gauges)))
+    if not climates:
+        raise next(iter(refusals.values()))
+    return climates, samples, refusals
 
 
-def _warn_of_fallback(share: float) -> str | None:
-    if share <= MOST_FROM_FALLBACK:
-        return None
-    return (
-        f"On {share:.0%} of the days, the rain came from a fallback. If that reads lower or "
-        "smoother, as satellites and models do, the levels will be reached more often than the "
-        "budget allows, and otherwise less. Calibrate again as its own record grows."
+def _choose_score(
+    samples: Sequence[Sample], general: Formulas, seasonal: bool
+) -> tuple[ChosenScore, list[str]]:
+    """Choose the score on all of the samples together, and say what is doubtful about them."""
+    if not samples:
+        return general_choice(general), []
+    history, steps = Sample.pooled(samples)
+    choice = choose(history, steps.issued, history.usable, steps.timed, general, seasonal)
+    unrelated = choice.trials and not beats_chance(history, choice.held_out, steps.scored)
+    uneven = uneven_reporting(history, choice.held_out, steps.scored)
+    return choice, [text for text in (cautions.UNRELATED if unrelated else None, uneven) if text]
+
+
+def _cutoffs_to_match(gauges: Sequence[ScoredGauge], hazards: Values) -> dict[Level, float]:
+    """The cut-offs that would catch as many landslide days as each level of the current rules."""
+    ranked = np.sort(hazards)[::-1]
+    counts = {up: sum(one.current[up].caught.sum() for one in gauges) for up in gauges[0].current}
+    return {level: np.floor(10 * ranked[n - 1]) / 10 for level, n in counts.items() if n}
+
+
+def _evidence(
+    gauges: Sequence[ScoredGauge],
+    tallies: Sequence[Mapping[float, Tally]],
+    cutoffs: Mapping[Level, float],
+) -> Evidence:
+    """Put together what some gauges' tallies say of each cut-off, and of the current rules."""
+    options = {
+        cutoff: CutoffOption(cutoff, outcome_of([own[cutoff] for own in tallies]))
+        for cutoff in sorted(tallies[0], reverse=True)
+    }
+    return Evidence(
+        years=float(np.median([one.years for one in gauges])),
+        period=(min(one.period[0] for one in gauges), max(one.period[1] for one in gauges)),
+        landslide_days=sum(len(one.landslides) for one in gauges),
+        levels={level: options[cutoff] for level, cutoff in cutoffs.items()},
+        options=list(options.values()),
+        current={up: outcome_of([one.current[up] for one in gauges]) for up in gauges[0].current},
     )
-
-
-def _warn_of_drizzle(watch: AlertOutcome, budget: Budget) -> str | None:
-    days = watch.days_a_year.estimate
-    if days >= 0.9 * budget.watch - 1:
-        return None
-    return (
-        "It is so dry here that the budget would be spent on drizzle. The levels are set higher, "
-        f"and give {days_a_year(days)} at watch or above."
-    )
-
-
-def _warn_of_short_record(watch: AlertOutcome, years: float) -> str | None:
-    if years >= SHORT_YEARS:
-        return None
-    days, low, high = watch.days_a_year
-    likely = f" may average {low:.0f} to {high:.0f} days at watch or above, and" if days else ""
-    return (
-        f"The record is short: {years:.1f} years. Later years{likely} can bring several times the "
-        "budget if these were dry ones. Add older rain, or calibrate again each year."
-    )
-
-
-def _warn_of_fewer_caught(
-    watch: AlertOutcome, current: AlertOutcome, equal: AlertOutcome
-) -> str | None:
-    """`equal` is the outcome of the cut-off that catches as many as the current rules."""
-    if watch.caught >= current.caught:
-        return None
-    return (
-        f"This budget catches {watch.caught} landslide days, where the current rules catch "
-        f"{current.caught} at a cost of {days_a_year(current.days_a_year.estimate)}. To catch as "
-        f"many, the new score needs {days_a_year(equal.days_a_year.estimate)}; see --watch-days."
-    )
-
-
-def _warn_of_missing_rain(landslide_days: int) -> str | None:
-    if not landslide_days:
-        return None
-    return f"Landslide days left out, as too little of their rain is known: {landslide_days:,}."

@@ -32,7 +32,7 @@ def pack_keys(
     score = list(formulas)[-1]
     levels = {str(level): f"{score} >= {cutoff:g}" for level, cutoff in cutoffs.items()}
     hold = {"hold_days": HOLD_DAYS, "hold_hours": HOLD_HOURS if rolls else None}
-    return hold | {"indicators": formulas, "levels": levels}
+    return hold | {"levels": levels, "indicators": formulas}
 
 
 def scoring_pack(
@@ -60,6 +60,11 @@ def score_storms(formulas: Formulas, rain_mm: Values, first_day: ArrayLike, roll
 def written(number: float, figures: int = 4) -> str:
     """Write a number to so many significant figures, with no exponent."""
     return np.format_float_positional(number, figures, fractional=False, trim="-")
+
+
+def as_formulas(numbers: Mapping[str, float]) -> Formulas:
+    """Write a site's numbers as formulas, for other formulas to use."""
+    return {name: written(number) for name, number in numbers.items()}
 
 
 def weighted_sum(weights: Mapping[str, float], start: str = "") -> str:

@@ -1,15 +1,16 @@
-"""The scores that calibration fits to a gauge: one general score, and local ones.
+"""The scores that calibration fits: one general score, and local ones.
 
 The general score needs rain history and no landslides. Its trigger is the soil water index, which
 answers to the last few days. That is scaled by the ground's deeper wetness, as the same storm does
 more harm on wet ground. With sub-daily rain, the last few hours are added, and count in full on dry
 ground too. No score then has a term for the season, so that a storm scores the same at any hour.
 
-A local score is the general score, adjusted as far as a gauge's landslides give reason to. It is a
+A local score is the general score, adjusted as far as the landslides give reason to. It is a
 product of powers, fitted by logistic regression. No power is negative, so more rain never lowers
 it.
 """
 
+from collections.abc import Set
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ from numpy.typing import NDArray
 from scipy.optimize import Bounds, minimize
 from scipy.special import expit, logit
 
-from warnd.analysis.calibration.formulas import Formulas, weighted_sum, written
+from warnd.analysis.calibration.formulas import Formulas, as_formulas, weighted_sum, written
 from warnd.analysis.calibration.history import GaugeHistory
 from warnd.core.units import HOUR_S
 from warnd.engine.revisions import Values
@@ -37,36 +38,67 @@ BURST, BURST_WEIGHT = "first(decay4h, 0.4 * cr1)", 2
 # Every score is scaled to reach 100 for a hundredth of the time.
 SCALE, SCALE_QUANTILE = 100, 0.99
 
+# The numbers that fit the general score to one gauge, by the names that its formulas give them.
+Climate = dict[str, float]
 
-def general_score(history: GaugeHistory) -> Formulas:
-    """Fit the general score to a climate: its usual wetness, and its scale. It has no unit.
+_WAVE = "1 + wetness_cos * season_cos + wetness_sin * season_sin"
+_DAILY = {
+    "usual_wetness_mm": f"mean_wetness_mm * ({_WAVE})",
+    "wetness_mm": f"{THIS_YEARS_SHARE} * {WETNESS} + {1 - THIS_YEARS_SHARE} * usual_wetness_mm",
+    "general": "swi * sqrt(wetness_mm) / scale",
+}
+_ROLLING = {
+    "burst_mm": BURST,
+    "wetness_mm": f"{ROLLING_SHARE} * {WETNESS} + {1 - ROLLING_SHARE} * mean_wetness_mm",
+    "general": f"(swi * wetness_mm / mean_wetness_mm + {BURST_WEIGHT} * burst_mm) / scale",
+}
+
+
+def general_formulas(kinds: Set[bool]) -> Formulas:
+    """Give the general score, which a gauge's `Climate` completes. It has no unit.
+
+    `kinds` has True if any site has sub-daily rain, and False if any lacks it.
 
     With daily rain it is swi * sqrt(wetness), where the wetness is a quarter of `decay60` and three
     quarters of what is usual for the date. With sub-daily rain it is
     swi * wetness / mean + 2 * decay4h, where the wetness is halfway from `decay60` to its mean.
     """
-    if history.rolls:
-        share, usual = ROLLING_SHARE, written(history.indicator(WETNESS)[history.usable].mean())
-        parts = {"burst_mm": BURST}
-        unscaled = f"(swi * wetness_mm / {usual} + {BURST_WEIGHT} * burst_mm)"
-    else:
-        share, unscaled = THIS_YEARS_SHARE, "swi * sqrt(wetness_mm)"
-        parts, usual = {"usual_wetness_mm": _usual_wetness(history)}, "usual_wetness_mm"
-    parts["wetness_mm"] = f"{share} * {WETNESS} + {1 - share} * {usual}"
-    values = history.score(parts | {"general": unscaled})[history.usable]
-    high = max(float(np.quantile(values, SCALE_QUANTILE)), 1.0)
-    return parts | {"general": f"{unscaled} / {written(high / SCALE)}"}
+    if len(kinds) == 1:
+        return _ROLLING if True in kinds else _DAILY
+    either = {
+        name: f"sub_daily * ({_ROLLING[name]}) + (1 - sub_daily) * ({_DAILY[name]})"
+        for name in _DAILY
+        if name in _ROLLING
+    }
+    return {name: text for name, text in (_DAILY | _ROLLING).items() if name not in either} | either
 
 
-def _usual_wetness(history: GaugeHistory) -> str:
-    """The yearly wave that best follows the wetness."""
-    columns = [np.ones(len(history.revisions)), *(history.indicator(name) for name in SEASON)]
-    waves = np.column_stack(columns)[history.usable]
-    mean_mm, *swings_mm = np.linalg.lstsq(waves, history.indicator(WETNESS)[history.usable])[0]
-    shares = np.array(swings_mm) / mean_mm
-    shares /= max(np.hypot(*shares) / LARGEST_SWING, 1)
-    season = weighted_sum(dict(zip(SEASON, shares, strict=True)), start="1")
-    return f"{written(mean_mm)} * ({season})"
+def fit_climate(history: GaugeHistory, kinds: Set[bool]) -> Climate:
+    """Fit a gauge's usual wetness, as a yearly wave, and the scale of its general score."""
+    wetness_mm = history.indicator(WETNESS)[history.usable]
+    mean_mm, shares = wetness_mm.mean(), np.zeros(len(SEASON))
+    if not history.rolls:
+        columns = [np.ones(len(history.revisions)), *(history.indicator(name) for name in SEASON)]
+        mean_mm, *swings_mm = np.linalg.lstsq(np.column_stack(columns)[history.usable], wetness_mm)[
+            0
+        ]
+        shares = np.array(swings_mm) / mean_mm
+        shares /= max(np.hypot(*shares) / LARGEST_SWING, 1)
+    climate = {"scale": 1.0, "mean_wetness_mm": float(written(mean_mm))}
+    if False in kinds:
+        climate["wetness_cos"], climate["wetness_sin"] = shares.round(3).tolist()
+    if is_mixed := len(kinds) > 1:
+        climate["sub_daily"] = int(history.rolls)
+    values = history.score(as_formulas(climate) | general_formulas(kinds))
+    if is_mixed:  # one cut-off must then give both kinds of site as many alert days
+        values = history.whole_days(history.held(values))
+    high = max(float(np.quantile(values[history.usable], SCALE_QUANTILE)), 1.0)
+    return climate | {"scale": float(written(high / SCALE))}
+
+
+def general_score(history: GaugeHistory) -> Formulas:
+    """Give the general score of one gauge, with its climate written in."""
+    return as_formulas(fit_climate(history, {history.rolls})) | general_formulas({history.rolls})
 
 
 # A prior under which reporting effort commonly varies twofold from year to year.
@@ -75,6 +107,7 @@ YEAR_PENALTY = 2.0
 RAIN = ("cr1", "ar1", "cr3", "decay1", "decay3", "decay10", "decay30", "decay60")
 BURSTS = ("decay1h", "decay3h")
 SOIL = ("soil_surface", "soil_root")
+INPUTS = (*RAIN, *BURSTS, *SOIL, *SEASON)  # of any local score
 
 # Every weight but the general score's is pulled to zero, hard enough that it takes dozens of
 # landslides to move it far. The general score always keeps a part.
@@ -97,6 +130,7 @@ class ScoreRecipe(NamedTuple):
     name: str  # of its indicator in the pack
     title: str
     inputs: tuple[str, ...]
+    seasonal: bool = False  # it has a term for the season
 
 
 def fit_local(
@@ -113,7 +147,7 @@ def fit_local(
     happened = landslide | np.append(False, landslide[:-1])
     stride = max(SAMPLE_EVERY_S // history.revisions.step_s, 1)
     steps = history.usable & (happened | (history.revisions.position % stride == 0))
-    waves = () if history.rolls else SEASON
+    waves = SEASON if recipe.seasonal else ()
     inputs = {"general": general[steps]} | {n: history.indicator(n)[steps] for n in recipe.inputs}
     knees = {name: KNEE * max(values.mean(), 1e-3) for name, values in inputs.items()}
     columns = np.array(

@@ -3,6 +3,7 @@
 A step is a day or, where the history *rolls* as it has sub-daily rain, an hour or a part of one.
 """
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
@@ -23,6 +24,7 @@ from warnd.training.splits import first_month_of_water_year, water_years
 # The wetness is known well enough if this many of the last 30 days were observed.
 RECENT_DAYS, RECENT_OBSERVED = 30, 18
 _UTC = Calendar("UTC")
+_EVERY = slice(None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +38,7 @@ class GaugeHistory:
     calendar: Calendar
     delay_s: int  # from the end of a reading until it arrives
     _indicators: dict[str, Values] = field(default_factory=dict)
+    is_sample: bool = False  # its steps are broken, so it can compute no indicator for itself
 
     @classmethod
     def of(
@@ -61,17 +64,34 @@ class GaugeHistory:
         """Give the same history, with nothing to be learned from any other step."""
         return replace(self, usable=self.usable & steps)
 
+    def sample(self, steps: Truth, indicators: Mapping[str, Values]) -> Self:
+        """Keep only some whole days, with these indicators worked out beforehand."""
+        columns = self.usable[steps], self.water_year[steps], self.from_fallback[steps]
+        kept = {name: values[steps] for name, values in indicators.items()}
+        return type(self)(self.revisions.taken(steps), *columns, _UTC, 0, kept, True)
+
+    @classmethod
+    def joined(cls, samples: Sequence[Self]) -> Self:
+        """Put samples with the same step and indicators one after another."""
+        columns = zip(*((s.usable, s.water_year, s.from_fallback) for s in samples), strict=True)
+        usable, water_year, from_fallback = map(np.concatenate, columns)
+        names = samples[0]._indicators
+        indicators = {name: np.concatenate([s.indicator(name) for s in samples]) for name in names}
+        revisions = Revisions.joined([sample.revisions for sample in samples])
+        return cls(revisions, usable, water_year, from_fallback, _UTC, 0, indicators, True)
+
     def indicator(self, name: str) -> Values:
         """Give an indicator of the catalogue at each step. It is computed only once."""
         if name not in self._indicators:
             self._indicators[name] = catalogue.compute(name, self.revisions)
         return self._indicators[name]
 
-    def score(self, formulas: Formulas) -> Values:
-        """Give the last of some formulas at each step, just as a pack that held them would."""
+    def score(self, formulas: Formulas, steps: NDArray | slice = _EVERY) -> Values:
+        """Give the last of some formulas at each of `steps`, as a pack that held them would."""
         pack = scoring_pack(formulas)
-        values = IndicatorValues(pack, self.revisions)
-        values.update({name: self.indicator(name) for name in pack.inputs})
+        values = IndicatorValues(pack, self.revisions.taken(steps))
+        names = self._indicators if self.is_sample else pack.inputs
+        values.update({name: self.indicator(name)[steps] for name in names})
         return values[list(formulas)[-1]]
 
     def held(self, hazard: Values) -> Values:
@@ -101,10 +121,10 @@ class GaugeHistory:
         """Whether its steps are shorter than a day."""
         return self.revisions.step_s < DAY_S
 
-    @property
-    def day_index(self) -> NDArray[np.int32]:
+    @cached_property
+    def day_index(self) -> NDArray[np.int64]:
         """Each step's day, with 0 for the first."""
-        return self.revisions.day - self.revisions.day[0]
+        return np.cumsum(np.diff(self.revisions.day, prepend=self.revisions.day[:1]) != 0)
 
     @property
     def dates(self) -> NDArray[np.datetime64]:

@@ -8,7 +8,6 @@ from typing import Self
 import numpy as np
 
 from warnd.analysis.calibration.audit import Dates, Placeholder, find_placeholders
-from warnd.analysis.calibration.findings import GaugeResult
 from warnd.analysis.calibration.selection import LEAST_LANDSLIDE_DAYS, LEAST_YEARS
 from warnd.analysis.landslides import Inventory, Landslide
 from warnd.analysis.replay.period import Period
@@ -41,18 +40,18 @@ class UsableLandslides:
         """List the landslides of these sites, and those with no place, which may be theirs."""
         return [slide for site in (None, *site_ids) for slide in self.by_site.get(site, ())]
 
-    def warnings(self, gauges: Sequence[GaugeResult]) -> list[str]:
+    def warnings(self, gauge_count: int, local_was_tried: bool) -> list[str]:
         """Say which landslides were left out, and whether the rest were enough."""
         warnings = [*self.placeholders.values(), *self.left_out]
-        if None in self.by_site and len(gauges) > 1:
+        if None in self.by_site and gauge_count > 1:
             warnings.append(
-                f"Landslides with no place: {len(self.by_site[None]):,}. Every gauge is fitted to "
-                "them. Give each a site, or lat and lon, to fit only its own."
+                f"Landslides with no place: {len(self.by_site[None]):,}. They are counted at "
+                "every gauge, and raise no site's factor. Give each a site, or lat and lon."
             )
-        if not any(gauge.fit.trials for gauge in gauges):
+        if not local_was_tried:
             warnings.append(
-                f"No local score was tried: that takes {LEAST_LANDSLIDE_DAYS} landslide days at "
-                f"one gauge, in {LEAST_YEARS} or more water years of its rain history."
+                f"No local score was tried: that takes {LEAST_LANDSLIDE_DAYS} landslide days, in "
+                f"{LEAST_YEARS} or more water years of the rain history."
             )
         return warnings
 

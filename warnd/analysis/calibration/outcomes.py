@@ -1,14 +1,15 @@
 """What a set of alert days would have caught and cost, and how sure that is."""
 
+from collections.abc import Sequence
+from datetime import date
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 
-from warnd.analysis.calibration.history import GaugeHistory
 from warnd.analysis.intervals import Interval, wilson
-from warnd.analysis.scores import Counts
+from warnd.core.levels import Level
 from warnd.core.units import YEAR_DAYS
 from warnd.engine.revisions import Values
 from warnd.engine.rules.expressions import Truth
@@ -27,7 +28,7 @@ class YearlyMean(NamedTuple):
 
 
 def mean_over_years(values: NDArray, weights: Values, water_year: NDArray[np.int64]) -> YearlyMean:
-    """Take a weighted mean of values by step, with its standard error over water years."""
+    """Take a weighted mean, with its standard error over water years."""
     year = water_year - water_year.min()
     years = int(np.count_nonzero(np.bincount(year)))
     mean = float(np.average(values, weights=weights))
@@ -50,24 +51,48 @@ class AlertOutcome(NamedTuple):
     false_alarm_days_a_year: float  # in the years that the inventory spans
 
 
-def outcome_of(
-    alerted: Truth, history: GaugeHistory, reported: GaugeHistory, landslide: Truth
-) -> AlertOutcome:
-    """Count alert days over all of `history`, and catches over the steps of `reported`."""
-    counts = Counts.of(landslide[reported.usable], alerted[reported.usable])
-    alert_days = history.whole_days(alerted)
-    in_vain = history.days_in(np.sum(alert_days & ~history.whole_days(landslide) & reported.usable))
+class Tally(NamedTuple):
+    """The alerts of one gauge's sites, in a form that adds up over gauges."""
+
+    water_year: NDArray[np.int64]
+    share_alerted: Values  # of each water year's days
+    weight: Values  # of each water year
+    caught: Truth  # for each landslide day
+    reported_days: int  # over all of its sites, in the years that the inventory spans
+    reported_alert_days: int
+
+
+class CutoffOption(NamedTuple):
+    """One choice of cut-off, with what it would have caught and cost."""
+
+    cutoff: float
+    outcome: AlertOutcome
+
+
+class Evidence(NamedTuple):
+    """What the levels, and other cut-offs, would have done at some sites. Days are of one site."""
+
+    years: float
+    period: tuple[date, date]
+    landslide_days: int
+    levels: dict[Level, CutoffOption]
+    options: list[CutoffOption]  # highest first, the levels among them
+    current: dict[Level, AlertOutcome]  # of the rules now in use
+
+
+def outcome_of(tallies: Sequence[Tally]) -> AlertOutcome:
+    """Add up some gauges' tallies."""
+    year, share, weight, caught, days, alerted = map(np.hstack, zip(*tallies, strict=True))
+    hits = int(caught.sum())
     return AlertOutcome(
-        _days_a_year(alert_days, history),
-        counts.hits,
-        wilson(counts.hits, counts.hits + counts.misses, CONFIDENCE),
-        float(in_vain) / reported.years if reported.years else np.nan,
+        _days_a_year(mean_over_years(share, weight, year)),
+        hits,
+        wilson(hits, len(caught), CONFIDENCE),
+        YEAR_DAYS * max(alerted.sum() - hits, 0) / days.sum() if days.any() else np.nan,
     )
 
 
-def _days_a_year(alerted: Truth, history: GaugeHistory) -> Interval:
-    steps = history.usable
-    share = mean_over_years(alerted[steps], history.weight[steps], history.water_year[steps])
+def _days_a_year(share: YearlyMean) -> Interval:
     if not share.value:
         return Interval(0, np.nan, np.nan)
     # Later years have their own luck, as these had theirs; and a count errs by a factor.

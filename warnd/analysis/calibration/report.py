@@ -6,36 +6,35 @@ from typing import Any
 
 import numpy as np
 
-from warnd.analysis.calibration.findings import Calibration, GaugeResult, ReplayedRules
-from warnd.analysis.calibration.fitting import GaugeFit
-from warnd.analysis.calibration.outcomes import AlertOutcome
+from warnd.analysis.calibration.alert_days import EXTREME_YEARS
+from warnd.analysis.calibration.findings import Calibration, ReplayedRules
+from warnd.analysis.calibration.fitting import GaugeResult, RegionFit
+from warnd.analysis.calibration.outcomes import AlertOutcome, Evidence
+from warnd.analysis.calibration.packs import TABLE
 from warnd.analysis.reports import Headline, Report, figures, interval
 from warnd.charts.colours import LEVEL_COLOURS
 from warnd.core.levels import ALERT_LEVELS, Level
-from warnd.core.text import counted, first_few
+from warnd.core.text import counted
 
-MOST_GAUGES_IN_FULL = 8
+SITES_AT_EACH_END = 10
 MOST_WARNINGS_OPEN = 5
 LEVEL_NAMES = {Level.WATCH: "watch or above", Level.WARNING: "warning"}
 
 
-def build_report(calibration: Calibration, pack_paths: dict[str, Path]) -> Report:
-    """Lay out the headlines, the backtests, and each gauge's choice of cut-offs."""
-    sites, gauges = (
-        counted(len(calibration.packs), "site"),
-        counted(len(calibration.gauges), "gauge"),
-    )
-    report = Report("Calibration", f"Local levels for {sites}, from the history of {gauges}")
+def build_report(calibration: Calibration, rules: Path) -> Report:
+    """Lay out the headlines, the backtests, the choice of cut-offs and the sites' factors."""
+    fit = calibration.fit
+    sites, records = counted(len(fit.sites), "site"), counted(len(fit.gauges), "rain record")
+    report = Report("Calibration", f"Local levels for {sites}, from {records}")
     report.headlines(*_headlines(calibration))
     _warnings(report, calibration.warnings)
     _replay(report, calibration)
     _recipients(report, calibration)
-    ranked = sorted(calibration.gauges, key=lambda gauge: -gauge.fit.landslide_days)
-    if len(ranked) > 1:
-        _every_gauge(report, ranked)
-    for gauge in ranked[:MOST_GAUGES_IN_FULL]:
-        _gauge(report, gauge)
-    _next_steps(report, *next(iter(pack_paths.items())))
+    _levels(report, calibration)
+    _factors(report, fit)
+    if len(fit.gauges) > 1:
+        _every_gauge(report, fit.gauges)
+    _next_steps(report, rules, calibration.pack.path.name)
     return report
 
 
@@ -47,7 +46,7 @@ def _headlines(calibration: Calibration) -> Iterator[Headline]:
     if calibration.landslides:
         now = f"now {current.levels[Level.WATCH].caught_as_issued}" if current else ""
         caught = f"{new.levels[Level.WATCH].caught_as_issued} of {calibration.landslides}"
-        seen = "; fitted on these" if any(gauge.fit.trials for gauge in calibration.gauges) else ""
+        seen = "; fitted on these" if calibration.fit.landslide_period else ""
         yield Headline(caught, "landslides under an alert, as issued", (now + seen).lstrip("; "))
 
 
@@ -67,6 +66,12 @@ def _replayed_rules(calibration: Calibration) -> dict[str, ReplayedRules]:
 
 def _replay(report: Report, calibration: Calibration) -> None:
     report.heading("The history, replayed")
+    if calibration.sites_replayed < len(calibration.fit.sites):
+        report.text(
+            f"These figures, and those above, are of {calibration.sites_replayed} sites taken at "
+            'random. For every site, and for the mail that each recipient would get, run "warnd '
+            'replay".'
+        )
     rows = []
     for level, level_name in LEVEL_NAMES.items():
         for name, replayed in _replayed_rules(calibration).items():
@@ -80,8 +85,8 @@ def _replay(report: Report, calibration: Calibration) -> None:
         report.text(
             f"There are {counted(calibration.landslides, 'landslide')}. As issued, only readings "
             "that had arrived count. With hindsight, each day's rain is known as that day begins; "
-            "the sooner a gauge reports, the closer the two come. A local score has seen these "
-            "landslides, so judge it by its gauge's table below, where it has not."
+            "the sooner a gauge reports, the closer the two come. A local score and the factors "
+            "have seen these landslides, so judge them by the table below, where they have not."
         )
     else:
         report.text(
@@ -110,36 +115,58 @@ def _recipients(report: Report, calibration: Calibration) -> None:
     )
 
 
-def _every_gauge(report: Report, gauges: list[GaugeResult]) -> None:
-    report.heading("Every gauge")
+def _factors(report: Report, fit: RegionFit) -> None:
+    ranked = sorted(fit.sites.items(), key=lambda pair: -pair[1].factor)
+    if ranked[0][1].factor == ranked[-1][1].factor:
+        return
+    report.heading("Which sites warn sooner")
+    report.text(
+        "A site's hazard is the score of its rain times its factor, so it warns sooner if that is "
+        "over 1. The factor rises with its susceptibility, and with its own landslide days over "
+        "those expected of an average site with the same rain. No factor is so low that the worst "
+        f"storm of a typical {EXTREME_YEARS} years gives no warning."
+    )
+    if fit.susceptibility_ratio > 1:
+        report.text(
+            f"The most susceptible ground is taken to have {fit.susceptibility_ratio:.1f} times "
+            "the landslides of the least. With few landslides, that is mostly an assumption."
+        )
+    shown = dict(ranked[:SITES_AT_EACH_END] + ranked[-SITES_AT_EACH_END:])
     report.records(
         (
             {
-                "Gauge": gauge.name,
-                "Sites": len(gauge.sites),
-                "Years": f"{gauge.fit.years:.1f}",
-                "Landslide days": gauge.fit.landslide_days,
-                "Score": gauge.fit.score.removeprefix("the "),
-                **{
-                    f"{level} from".capitalize(): f"{option.cutoff:g}"
-                    for level, option in gauge.fit.levels.items()
-                },
+                "Site": site,
+                "Factor": f"{factor:.2f}",
+                "Landslide days": days,
+                "Expected": f"{usual:.1f}",
             }
-            for gauge in gauges
+            for site, (factor, days, usual) in shown.items()
         ),
-        f"Up to {MOST_GAUGES_IN_FULL} follow in full; results.json has the same for all.",
+        f"The highest and the lowest. {TABLE} has every site.",
     )
 
 
-def _gauge(report: Report, gauge: GaugeResult) -> None:
-    fit = gauge.fit
-    report.heading(f"Gauge {gauge.name}")
-    sites = first_few(gauge.sites, 10)
+def _every_gauge(report: Report, gauges: list[GaugeResult]) -> None:
+    rows = []
+    for name, sites, _, fit in sorted(gauges, key=lambda gauge: -gauge.fit.landslide_days):
+        row = {"Rain": name, "Sites": len(sites), "Years": f"{fit.years:.1f}"}
+        for level, (_, outcome) in fit.levels.items():
+            row[f"Days a year at {LEVEL_NAMES[level]}"] = f"{outcome.days_a_year.estimate:.1f}"
+        caught = fit.levels[Level.WATCH].outcome.caught
+        rows.append(row | {"Landslide days": fit.landslide_days, "Caught": caught})
+    with report.details("Every rain record"):
+        report.records(rows, "Days are those of the average of its sites.")
+
+
+def _levels(report: Report, calibration: Calibration) -> None:
+    fit, evidence = calibration.fit, calibration.fit.evidence
+    (first, last), typical = evidence.period, " at a typical gauge" * (len(fit.gauges) > 1)
+    report.heading("The levels, and other choices")
     report.text(
-        f"It serves {sites}. There are {fit.years:.1f} years of rain, {fit.period[0]} to "
-        f"{fit.period[1]}, and {counted(fit.landslide_days, 'landslide day')}. {gauge.summary}"
+        f"There are {evidence.years:.1f} years of rain{typical}, {first} to {last}, and "
+        f"{counted(evidence.landslide_days, 'landslide day')}. {calibration.summary}"
     )
-    _chart(report, fit)
+    _chart(report, evidence)
     _options(report, fit)
     for trial in fit.trials:
         change = f"{abs(trial.saving):.0%} {'fewer' if trial.saving > 0 else 'more'}"
@@ -151,7 +178,9 @@ def _gauge(report: Report, gauge: GaugeResult) -> None:
         )
 
 
-def _options(report: Report, fit: GaugeFit) -> None:
+def _options(report: Report, region: RegionFit) -> None:
+    fit = region.evidence
+
     def row(rule: str, outcome: AlertOutcome) -> dict[str, Any]:
         days, low, high = outcome.days_a_year
         cells = {"Days a year": f"{days:.1f}", "In later years": interval(low, high, 2)}
@@ -167,17 +196,16 @@ def _options(report: Report, fit: GaugeFit) -> None:
     rows += [row(f"current {level}", outcome) for level, outcome in reversed(fit.current.items())]
     report.records(
         rows,
-        ("As issued. " if fit.rolls else "With hindsight. ")
+        ("As issued. " if region.rolls else "With hindsight. ")
         + "Ranges are 90% intervals; that of days is for the average of as many "
         "years again, if the climate holds, and single years vary far more."
         + " False alarms are of the years that the inventory spans." * bool(fit.landslide_days)
-        + " Catches and false alarms are by fits that left their water year out."
-        * bool(fit.trials),
+        + " Catches are by fits that left their water year out." * bool(region.landslide_period),
         highlight=[place for place, option in enumerate(fit.options) if option.cutoff in chosen],
     )
 
 
-def _chart(report: Report, fit: GaugeFit) -> None:
+def _chart(report: Report, fit: Evidence) -> None:
     """Catches against cost or, with no landslides, cost against the cut-off."""
 
     def point(cutoff: float, outcome: AlertOutcome) -> tuple[float, ...]:
@@ -212,14 +240,15 @@ def _chart(report: Report, fit: GaugeFit) -> None:
         axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
 
 
-def _next_steps(report: Report, site: str, path: Path) -> None:
+def _next_steps(report: Report, rules: Path, pack_name: str) -> None:
     report.heading("What to do next")
     report.bullets(
         [
-            f"To use a pack, name it in its site's settings. For {site}: "
-            f'rules = "{path.absolute()}". Then run "warnd check".',
-            "For other levels, calibrate again with --watch-days and --warning-days.",
-            "Calibrate again when the gauge moves or its source changes, and after a few more "
-            "years or landslides.",
+            f'To use these rules, write rules = "{rules.absolute().as_posix()}" under '
+            '[site_defaults], or at a site. Then run "warnd check".',
+            f"For another level, take a cut-off from the table above and write it under [levels] "
+            f"in {pack_name}. Or calibrate again with --watch-days and --warning-days.",
+            "Calibrate again when you add sites, when a gauge moves or a source changes, and after "
+            "a few more years or landslides.",
         ]
     )

@@ -1,35 +1,41 @@
-"""A whole calibration, from past rain to a folder of packs and their report."""
+"""A whole calibration, from past rain to a folder of rules and their report."""
 
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from warnd.analysis.calibration.budget import Budget
-from warnd.analysis.calibration.findings import Calibration, GaugeResult, summarise_backtest
-from warnd.analysis.calibration.fitting import fit_gauge
+from warnd.analysis.calibration.current_rules import CurrentRules
+from warnd.analysis.calibration.findings import Calibration, summarise_backtest
+from warnd.analysis.calibration.fitting import fit_region
 from warnd.analysis.calibration.gauges import (
     HOW_TO_FETCH,
-    GaugeGroup,
+    MOST_HISTORIES,
     group_by_gauge,
     load_history,
-    require_enough,
 )
 from warnd.analysis.calibration.history import GaugeHistory
 from warnd.analysis.calibration.landslides import UsableLandslides
-from warnd.analysis.calibration.packs import CurrentRules, pack_path, site_pack
+from warnd.analysis.calibration.packs import RULES, region_pack, site_pack
 from warnd.analysis.calibration.report import build_report
+from warnd.analysis.calibration.scored_gauge import Gauge
+from warnd.analysis.calibration.susceptibility import site_susceptibility
 from warnd.analysis.landslides import InventorySource, known_landslides
 from warnd.analysis.records import PastRecords, RecordArchive, open_archive
 from warnd.analysis.replay.backtest import Backtest, run_backtest
 from warnd.analysis.replay.period import Period, choose_period
 from warnd.config.loading import LoadedSettings
 from warnd.core.errors import InputError
-from warnd.core.progress import tracked
 from warnd.core.times import date_of, wall_clock
+from warnd.engine.rules.pack_file import Advice
 from warnd.engine.rules.scoring import Levels
-from warnd.service.sites.watchlist import build_watchlist
+from warnd.service.sites.watchlist import Watchlist
 from warnd.store.database import FILE_NAME
+
+REPLACED = "replaced"  # the folder of packs that the region's has taken over from
 
 
 class CalibrationRequest(NamedTuple):
@@ -42,7 +48,7 @@ class CalibrationRequest(NamedTuple):
 
 
 def calibrate(settings: LoadedSettings, request: CalibrationRequest) -> Calibration:
-    """Calibrate on the stored readings, and write the packs and the report."""
+    """Calibrate on the stored readings, and write the rules and the report."""
     if not (settings.state_dir / FILE_NAME).exists():
         raise InputError(settings.state_dir, "no rain has been stored yet", HOW_TO_FETCH)
     out, inventory, last_day, budget = request
@@ -54,12 +60,18 @@ def calibrate(settings: LoadedSettings, request: CalibrationRequest) -> Calibrat
 
 
 def write_calibration(calibration: Calibration, out: Path) -> Path:
-    """Write `rules/<site>.toml`, `results.json` and the report, and return the report's path."""
-    (out / "rules").mkdir(parents=True, exist_ok=True)
-    paths = {site: pack_path(out, site) for site in calibration.packs}
-    for site, pack in calibration.packs.items():
-        paths[site].write_text(pack.text, encoding="utf-8")
-    return build_report(calibration, paths).write(out, vars(calibration) | {"packs": paths})
+    """Write the rules, `results.json` and the report, and return the report's path."""
+    pack, sites = calibration.pack, calibration.fit.sites
+    (out / RULES).mkdir(parents=True, exist_ok=True)
+    for path, content in pack.documents.items():
+        (out / path).write_bytes(content)
+    # A site's own pack comes before the region's, so an earlier calibration's must make way.
+    for old in list((out / RULES).glob("*.toml")):
+        if old.stem in sites and old.name != pack.path.name:
+            (out / REPLACED).mkdir(exist_ok=True)
+            old.replace(out / REPLACED / old.name)
+    results = calibration.results | {"packs": dict.fromkeys(sites, out / pack.path)}
+    return build_report(calibration, out / RULES).write(out, results)
 
 
 def fit_sites(
@@ -69,55 +81,65 @@ def fit_sites(
     last_day: int | None,
     budget: Budget,
 ) -> Calibration:
-    """Fit each gauge, make a pack for each of its sites, and backtest the old and new rules."""
+    """Fit the sites together, make their pack, and backtest the old and new rules."""
     watchlist, records = current.watchlist, archive.records(current.watchlist)
     period = _period(records, last_day)
-    known = known_landslides(inventory, watchlist, archive)
-    landslides = UsableLandslides.of(known, period)
+    landslides = UsableLandslides.of(known_landslides(inventory, watchlist, archive), period)
     scoring = inventory is not None or len(landslides.dates) > 0
-    comparable = current.exist and not current.unloadable
-    before = run_backtest("Current rules", records, period, True) if comparable else None
+    replayed = _sample_of(watchlist)
+    is_whole = replayed is watchlist
+    before = None
+    if current.exist and not current.unloadable:
+        before = run_backtest("Current rules", archive.records(replayed), period, True)
 
-    results, refusals = [], []
-    gauges = group_by_gauge(records)
-    for gauge in tracked(gauges, "Calibrating", len(gauges)):
-        site_ids = [site.id for site in gauge.sites]
+    gauges = []
+    for group in group_by_gauge(records):
+        site_ids = [site.id for site in group.sites]
+        load = partial(load_history, records, group, period, len(landslides.dates) > 0)
+        levels = partial(_levels, before, site_ids) if before and is_whole else None
         own = landslides.at_sites(site_ids)
-        history = load_history(records, gauge, period, with_soil=len(own) > 0)
-        try:
-            require_enough(history, gauge)
-        except InputError as refusal:
-            if current.unloadable.keys() & site_ids:
-                raise  # those sites would be left with no rules at all
-            refusals.append(refusal)
-            continue
-        fit = fit_gauge(history, own, landslides.dates, budget, _levels(before, gauge, history))
-        results.append(GaugeResult(gauge.name, site_ids, fit))
-    if not results:
-        raise refusals[0]
+        gauges.append(Gauge(group.name, site_ids, group.rolls, own, load, levels))
+    susceptibility, unread = site_susceptibility(watchlist)
+    fit = fit_region(gauges, landslides.dates, budget, susceptibility)
+    for site in sorted(fit.refusals.keys() & current.unloadable.keys() - current.regional):
+        raise fit.refusals[site]  # it would be left with no rules at all
 
-    packs = {
-        site: site_pack(watchlist.sites[site], name, fit)
-        for name, sites, fit in results
-        for site in sites
-    }
-    kept = {site.id: site.pack for site in watchlist.sites.values()}
-    calibrated = archive.records(build_watchlist(watchlist.settings, kept | packs))
-    scored = landslides.at_sites(packs)
-    after = summarise_backtest(run_backtest("New rules", calibrated, period, True), packs, scored)
+    if len(watchlist.sites) == 1:
+        [only] = watchlist.sites.values()
+        pack = site_pack(fit, only, current.advice.get(only.id, Advice()))
+    else:
+        pack = region_pack(fit, current.advice)
+    adopting = {n: replace(site, pack=pack) for n, site in replayed.sites.items() if n in fit.sites}
+    adopted = archive.records(Watchlist(replayed.settings, replayed.sites | adopting))
+    scored = landslides.at_sites(adopting)
+    backtest = run_backtest("New rules", adopted, period, True)
+    after = summarise_backtest(backtest, adopting, scored, with_mail=is_whole)
     return Calibration(
         budget,
-        packs,
-        results,
+        pack,
+        fit,
+        len(adopting),
         len(scored) if scoring else None,
         after,
-        summarise_backtest(before, packs, scored) if before else None,
-        [f"No pack was written from {refusal}" for refusal in refusals]
-        + current.warnings(packs.keys())
-        + ([] if all(gauge.fit.rolls for gauge in results) else after.too_late())
-        + (landslides.warnings(results) if scoring else [])
-        + [f"Gauge {name}: {warning}" for name, _, fit in results for warning in fit.warnings],
+        summarise_backtest(before, adopting, scored, with_mail=is_whole) if before else None,
+        [f"No levels were fitted to {refusal}" for refusal in dict.fromkeys(fit.refusals.values())]
+        + current.warnings(fit.sites.keys())
+        + unread
+        + ([] if all(gauge.rolls for gauge in gauges) else after.too_late())
+        + (landslides.warnings(len(fit.gauges), bool(fit.trials)) if scoring else [])
+        + fit.warnings,
     )
+
+
+def _sample_of(watchlist: Watchlist) -> Watchlist:
+    """Give the sites to replay: all of them or, if they are many, a random sample with no zones."""
+    if len(watchlist.sites) <= MOST_HISTORIES:
+        return watchlist
+    ids = np.random.default_rng(0).choice(len(watchlist.sites), MOST_HISTORIES, replace=False)
+    every = list(watchlist.sites.values())
+    sites = {every[n].id: every[n] for n in np.sort(ids)}
+    tables = {"sites": {site.id: site.settings for site in sites.values()}, "zones": {}}
+    return Watchlist(watchlist.settings.model_copy(update=tables), sites)
 
 
 def _period(records: PastRecords, last_day: int | None) -> Period:
@@ -132,11 +154,9 @@ def _period(records: PastRecords, last_day: int | None) -> Period:
     return choose_period(records, None, last_day, whole.now_s)
 
 
-def _levels(backtest: Backtest | None, gauge: GaugeGroup, history: GaugeHistory) -> Levels | None:
-    """The highest level among a gauge's sites at each step of its history."""
-    if backtest is None:
-        return None
-    sites = [backtest.sites[backtest.audience.numbers[site.id]] for site in gauge.sites]
+def _levels(backtest: Backtest, site_ids: list[str], history: GaugeHistory) -> dict[str, Levels]:
+    """Give each site's level at each step of its gauge's history."""
+    sites = (backtest.sites[backtest.audience.numbers[site]] for site in site_ids)
     if history.rolls:
-        return np.max([site.steps.at(history.known_s) for site in sites], axis=0)
-    return np.max([site.daily["level"] for site in sites], axis=0)
+        return {site.id: site.steps.at(history.known_s) for site in sites}
+    return {site.id: site.daily["level"] for site in sites}

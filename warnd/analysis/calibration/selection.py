@@ -49,33 +49,49 @@ class ScoreTrial(NamedTuple):
 
 
 class ChosenScore(NamedTuple):
-    """The score that a gauge gets, and the trials that led to it."""
+    """The score that a region gets, and the trials that led to it."""
 
     title: str
     formulas: Formulas  # the last is `hazard`
     held_out: Values  # each reported step's hazard, from fits that left its water year out
+    without_year: dict[int, Formulas]  # those fits, by that water year; none for the general score
     trials: list[ScoreTrial]
 
 
+def general_choice(general: Formulas) -> ChosenScore:
+    """Give the score of a region with no landslides to choose by."""
+    return ChosenScore(GENERAL_TITLE, _with_hazard(general, []), np.empty(0), {}, [])
+
+
 def choose(
-    history: GaugeHistory, landslide: Truth, reported: Truth, timed: Truth | bool = False
+    history: GaugeHistory,
+    landslide: Truth,
+    reported: Truth,
+    timed: Truth | bool = False,
+    general_formulas: Formulas | None = None,
+    seasonal: bool = True,
 ) -> ChosenScore:
     """Try each local score in turn, and keep those that beat the best so far on unseen years.
 
     `landslide` marks the steps whose score was in force when one came, and `timed` those of them
     whose time is known. At the `reported` steps, any landslide would be on the list.
+
+    Only one daily gauge's score is `seasonal`. In a region, one storm brings landslides at many
+    sites, and its date would be taken for a season.
     """
-    formulas = general_formulas = general_score(history)
+    formulas = general_formulas = general_formulas or general_score(history)
     held_out = general = history.score(formulas)
     title, trials = GENERAL_TITLE, []
     taken: list[ScoreRecipe] = []
+    by_year: dict[int, Formulas] = {}
     for step in STEPS:
-        recipe = step._replace(inputs=(taken[-1].inputs if taken else RAIN) + step.inputs)
+        inputs = (taken[-1].inputs if taken else RAIN) + step.inputs
+        recipe = step._replace(inputs=inputs, seasonal=seasonal and not history.rolls)
         available = ~np.isnan(sum(history.indicator(name) for name in recipe.inputs))
         known = history.only(reported & available)
         if not enough_to_fit(known, landslide):
             continue
-        challenger = _held_out(recipe, known, general_formulas, landslide)
+        challenger, fits = _held_out(recipe, known, general_formulas, landslide)
         saving, least = _saving(challenger, held_out, known, landslide, timed)
         count = int(landslide[known.usable].sum())
         # Where neither score has any skill, one of them still comes out ahead.
@@ -83,10 +99,12 @@ def choose(
         trials.append(ScoreTrial(recipe.title, title, count, saving, least, wins))
         if wins:
             formulas = formulas | fit_local(recipe, known, general, landslide)
-            held_out = np.where(known.usable, challenger, held_out)
+            held_out = np.where(available, challenger, held_out)
+            by_year = {year: by_year.get(year, general_formulas) | fits[year] for year in fits}
             title = recipe.title
             taken.append(recipe)
-    return ChosenScore(title, _with_hazard(formulas, taken), held_out, trials)
+    by_year = {year: _with_hazard(fitted, taken) for year, fitted in by_year.items()}
+    return ChosenScore(title, _with_hazard(formulas, taken), held_out, by_year, trials)
 
 
 def enough_to_fit(history: GaugeHistory, landslide: Truth) -> bool:
@@ -97,17 +115,18 @@ def enough_to_fit(history: GaugeHistory, landslide: Truth) -> bool:
 
 def _held_out(
     recipe: ScoreRecipe, history: GaugeHistory, general_formulas: Formulas, landslide: Truth
-) -> Values:
-    """Score each step by a fit that left its water year out."""
+) -> tuple[Values, dict[int, Formulas]]:
+    """Score each step by a fit that left its water year out, and give each year's fit."""
     general = history.score(general_formulas)
     # The years with landslides are dealt round in turn, so that no fold holds them all.
     years = np.unique(history.water_year[history.usable & landslide])
     fold_of_step = np.searchsorted(years, history.water_year) % min(len(years), MOST_FOLDS)
-    scores = np.empty(len(general))
+    scores, fits = np.empty(len(general)), dict[int, Formulas]()
     for fold in leave_one_group_out(fold_of_step):
         fitted = fit_local(recipe, history.only(fold_of_step != fold.name), general, landslide)
-        scores[fold.test] = history.score(general_formulas | fitted)[fold.test]
-    return scores
+        scores[fold.test] = history.score(general_formulas | fitted, fold.test)
+        fits |= dict.fromkeys(np.unique(history.water_year[fold.test]).tolist(), fitted)
+    return scores, fits
 
 
 def _saving(
@@ -131,7 +150,7 @@ def _cost(score: Values, history: GaugeHistory, landslide: Truth, timed: Truth |
 
     if not history.rolls:
         return days_as_high(score)  # it stands from one reading to the next
-    score = np.where(history.usable, score, 0)
+    score = np.nan_to_num(score)
     # One with no time costs whole days, or the briefest alerts would always seem the best.
     by_day = days_as_high(history.whole_days(score))
     is_timed = (landslide & timed)[history.usable & landslide]

@@ -27,7 +27,7 @@ def command(
     warning_days: float | None,
     out: Path,
 ) -> None:
-    """Fit local levels to what was ingested, and write them as rules/SITE.toml with a report."""
+    """Fit local levels to what was ingested, and write them as a folder of rules with a report."""
     from warnd.analysis.calibration.budget import Budget
     from warnd.analysis.calibration.run import CalibrationRequest, calibrate
     from warnd.ingest.settings import load_settings
@@ -37,6 +37,5 @@ def command(
     _, last_day = day_range(None, until)
     found = calibrate(load_settings(config), CalibrationRequest(out, landslides, last_day, budget))
     warn(first_sentences(found.warnings, _MOST_LINES))
-    for line in first_sentences([gauge.summary for gauge in found.gauges], _MOST_LINES):
-        click.echo(line)
+    click.echo(found.summary)
     click.echo(f"{out / 'rules'}\n{out / 'report.html'}")

@@ -177,7 +177,9 @@ def parse_pack(text: str, path: Path, table_content: bytes | None = None) -> Pac
     """
     file = validate(PackFile, parse_toml(text, path), path, path.parent)
     models = {name: _load_model(model_path) for name, model_path in file.models.items()}
-    table = file.sites_file and read_site_table(file.sites_file, file.site_values, table_content)
+    table = None
+    if file.sites_file:
+        table = read_site_table(file.sites_file, file.site_values, table_content)
     written = _assemble(text, path, file, models, table)
     if not written.remarks:
         return written
