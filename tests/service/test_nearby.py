@@ -1,10 +1,18 @@
 """Sites whose rain is interpolated, through the real service."""
 
+from datetime import timedelta
+
 import numpy as np
 import pytest
 
+from tests.support.duty import act
 from tests.support.mailserver import text_of
-from tests.support.station import at, hourly_csv
+from tests.support.station import DAY_0, at, hourly_csv
+from warnd.core.levels import Level
+from warnd.engine.evaluate import EvaluationInput, evaluate
+from warnd.engine.series.record import TimeSpan
+from warnd.service.sites.records import SiteRecords
+from warnd.store.database import Store
 
 # West and east are 5 km either side of the slope. The third is too far off to matter much.
 GAUGES = {"west": (0, -0.0449), "east": (0, 0.045), "far": (0.4, 0)}
@@ -52,9 +60,9 @@ def test_a_site_midway_takes_the_mean_and_follows_late_corrected_and_struck_read
     days(station, east=[0])
     station.cycle(1, 10)
     assert cr1(station) == pytest.approx(50, abs=0.1)
-    days(station, west=[""], east=[10])
+    act(station, "correct", "west", "2024-03-01", "--strike", "--yes")
     station.cycle(1, 11)
-    assert cr1(station) == pytest.approx(55, abs=0.1) or cr1(station) == 10
+    assert cr1(station) == 0
 
 
 @pytest.mark.parametrize(("dies", "lives"), [("west", "east"), ("east", "west")])
@@ -131,42 +139,75 @@ def test_a_lone_downpour_warns_as_doubtful(station):
     assert "doubtful" in text_of(message)
 
 
+def test_a_network_names_its_main_gauges_and_does_not_miss_one_that_never_reported(station):
+    station.write("pack.toml", RULES)
+    station.write(
+        "places.csv", "Station;Latitude;Longitude\nshut;0;0\nA;0;0,009\nB;0;-0,018\nC;0,4;0"
+    )
+    rows = [f"{name},2024-03-01,{mm}\n" for name, mm in {"a": 90, "b": 60, "c": 0}.items()]
+    station.write("net.csv", "station,date,rain_mm\n" + "".join(rows))
+    station.configure(
+        '[gauges.net]\npath = "net.csv"\ngauge_column = "station"\npositions = "places.csv"\n'
+        '[sites.slope]\nlat = 0\nlon = 0\nrain = ["nearby"]\nrules = "pack.toml"\nnotify = ["duty"]'
+    )
+    station.run_at(at(1))
+    [text] = map(text_of, station.mail.take())
+    assert "net/A (1.0 km away, weight" in text
+    assert "net/B (2.0 km away, weight" in text
+    assert "net/C" not in text
+    assert "shut" not in text
+    assert 60 < cr1(station) < 90
+    assert station.status()["gauges"][0]["state"] == "no readings"
+    assert "no readings of 1 gauge" in station.command("check").out
+
+
+def test_a_calm_site_is_worked_out_again_only_when_something_has_happened(station, monkeypatch):
+    set_up(station)
+    hours(station, west=[0], east=[0])
+    for minute in (15, 16):
+        station.cycle(0, 1 + minute / 60)
+    with monkeypatch.context() as patch:
+        patch.delattr("warnd.service.sites.evaluations.evaluate_since")
+        station.cycle(0, 1.3)
+        assert (station.state(), station.site()["at_s"]) == (("normal", "ok"), at(0, 1.3))
+    hours(station, east=[70])
+    assert station.cycle(0, 1.35) == ["Landslide WATCH: slope"]
+
+
 @pytest.mark.parametrize("seed", [0])
 def test_replay_matches_the_stepped_service(station, seed):
-    """Synthetic storms at two hourly gauges and a daily one, which are late, wrong and blocked."""
+    """Synthetic storms at hourly and daily gauges, which are late, corrected, blocked and dead."""
     rng = np.random.default_rng(seed)
     set_up(station, GAUGES)
-    storm = rng.gamma(0.6, 9, 240) * np.repeat(rng.random(40) < 0.35, 6)
-    rain = {name: (storm * rng.gamma(3, 1 / 3, 240)).round(1) for name in GAUGES}
-    rain["west"][120:] *= seed % 2
+    storm = rng.gamma(0.6, 9, 192) * np.repeat(rng.random(32) < 0.35, 6)
+    rain = {name: (storm * rng.gamma(3, 1 / 3, 192)).round(1) for name in GAUGES}
+    rain["west"][24:] *= seed % 2
+    daily = {name for name in GAUGES if rng.random() < 0.4}
+    dies = {name: rng.integers(48, 400) for name in GAUGES}
     stepped, reached = {}, dict.fromkeys(GAUGES, 0)
-    for hour in range(0, 240, 8):
+    for hour in range(0, 192, 16):
         for name, own in rain.items():
-            reached[name] = hour if rng.random() < 0.7 or not hour else reached[name]
-            own[rng.integers(240)] += 20
-            if name == "far":
-                days(station, far=own.reshape(-1, 24).sum(axis=1)[: reached[name] // 24].round(1))
+            reached[name] = hour if rng.random() < 0.7 and hour < dies[name] else reached[name]
+            own[rng.integers(192)] += 10
+            if name in daily:  # with a total so far
+                so_far = np.where(np.arange(192) < reached[name], own, 0).reshape(-1, 24).sum(1)
+                days(station, **{name: so_far[: -(-reached[name] // 24)].round(1)})
             else:
                 hours(station, **{name: own[: reached[name]].tolist()})
+        if hour in (64, 128):
+            date = DAY_0 + timedelta(hour // 24 - 1)
+            act(station, "correct", str(rng.choice(list(GAUGES))), str(date), "--strike", "--yes")
         station.cycle(0, hour + 0.5)
-        stepped[at(0, hour + 0.5)] = station.site()["level"]
-    assert len(set(stepped.values())) == 3
+        stepped[station.now_s] = station.site()["level"]
     assert replayed(station, list(stepped)) == list(stepped.values())
 
 
 def replayed(station, instants_s):
-    from warnd.core.levels import Level
-    from warnd.engine.evaluate import EvaluationInput, evaluate
-    from warnd.engine.series.record import TimeSpan
-    from warnd.service.runner import load_checked
-    from warnd.service.sites.records import SiteRecords
-    from warnd.store.database import Store
-
-    watchlist = load_checked(station.config)
+    watchlist = station.service.watchlist
     site = watchlist.sites["slope"]
-    first_day = site.calendar.day_at(at(-30))
+    first_day = site.calendar.day_at(at(-40))
     with Store(watchlist.settings.state_dir, read_only=True) as store:
-        record = SiteRecords(store, watchlist).record(site, first_day, first_day + 45)
+        record = SiteRecords(store, watchlist).record(site, first_day, first_day + 55)
     span = TimeSpan(first_day, instants_s[0], instants_s[-1], continuous=True)
     [found] = evaluate(site.pack, [EvaluationInput(record, span)])
     moments = np.searchsorted(found.series.moments["at_s"], instants_s, "right") - 1

@@ -170,17 +170,16 @@ def _leading_source(site_levels: SiteLevels) -> dict[str, object]:
     """Name the source by which the level falls, if it is silent or is not the first."""
     moment = site_levels.series.moments[-1]
     lead, awaited = int(moment["lead"]), int(moment["awaited"])
-    source = site_levels.record.sources[awaited]
-    clock_s = (
-        moment["clock_s"] if awaited == lead else site_levels.series.newest_end_s[awaited] or 0
-    )
-    is_late = clock_s + source.step_s + source.delay_s <= moment["at_s"]
-    behind = moment["first_judged"] < moment["first_recent"] and site_levels.data != DataState.OK
-    behind &= is_late or not site_levels.series.rolls
-    silent = behind or moment["overdue"] >> awaited & 1
+    sources, series = site_levels.record.sources, site_levels.series
+    source, is_late = sources[awaited], moment["first_judged"] < moment["first_recent"]
+    if series.rolls:
+        clock_s = moment["clock_s"] if awaited == lead else series.newest_end_s[awaited] or 0
+        is_late = clock_s + source.step_s + source.delay_s <= moment["at_s"]
+    silent = (is_late and site_levels.data != DataState.OK) or moment["overdue"] >> awaited & 1
+    taken_over = not all(better.is_absent for better in sources[:lead])
     return {
         "awaiting": source.name if silent and site_levels.level >= Level.WATCH else None,
-        "taken_over_by": site_levels.record.sources[lead].name if lead else None,
+        "taken_over_by": sources[lead].name if taken_over else None,
     }
 
 
@@ -246,9 +245,9 @@ def _shares(sources: Sequence[SourceRecord], overdue: int) -> dict[int, float]:
     """Give each interpolated gauge's part in the rain, among itself and those that report."""
     reporting = sum(source.weight for n, source in enumerate(sources) if not overdue >> n & 1)
     return {
-        n: round(source.weight / (reporting + source.weight * (overdue >> n & 1)), 3)
+        n: round(source.weight / (reporting + source.weight * (overdue >> n & 1) or 1), 3)
         for n, source in enumerate(sources)
-        if source.weight
+        if source.km is not None
     }
 
 

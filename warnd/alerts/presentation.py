@@ -71,5 +71,5 @@ def _takeovers(sites: list[PlaceReport]) -> tuple[Takeover, ...]:
     names = defaultdict(list)
     for site in sites:
         if site.taken_over_by:
-            names[site.sources[0].name, site.taken_over_by].append(site.name)
+            names[site.main_sources[0].name, site.taken_over_by].append(site.name)
     return tuple(Takeover(*sources, own) for sources, own in names.items())

@@ -122,7 +122,7 @@ def _add_slots(arrays: RainArrays, day: int) -> int:
         else:
             site_day["rain_um"] += rain_um
         site_day["covered_s"] += arrays.slot_s
-        site_day["first_covered_s"] += arrays.slot_s if source == 0 else 0
+        site_day["first_covered_s"] += arrays.slot_s if arrays.sources[source]["is_first"] else 0
         site_day["sources"] |= 1 << source
         site_day["flags"] |= 0 if replaced else slot["flags"]
     return beyond_um
@@ -138,7 +138,7 @@ def _count_daily_value(
     if total_um > site_day["rain_um"]:
         site_day["rain_um"], site_day["total_source"] = total_um, source
     site_day["covered_s"] = max(site_day["covered_s"], covered_s)
-    if source == 0:
+    if arrays.sources[source]["is_first"]:
         site_day["first_covered_s"] = daily["running_s"] if daily["running_s"] > 0 else covered_s
     site_day["sources"] |= 1 << source
     site_day["flags"] |= daily["flags"]

@@ -39,6 +39,8 @@ SOURCE_STATE = np.dtype(
         ("step_s", "i8"),
         ("weight", "f8"),  # in the site's rain, if that is interpolated; else 0
         ("is_gauge", "?"),
+        ("is_first", "?"),  # of those that are not absent
+        ("is_absent", "?"),
         ("suffices", "?"),  # the rules can be judged on it alone
         ("newest_end_s", "i8"),  # of its readings, as they are stamped
         ("reported_s", "i8"),  # the same, without those kept from former sources

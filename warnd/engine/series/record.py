@@ -41,6 +41,11 @@ class SourceRecord(NamedTuple):
     km: float | None = None  # from the site, if it is one of the gauges that are interpolated
     weight: float = 0.0  # among those
 
+    @property
+    def is_absent(self) -> bool:
+        """Whether it is a nearby gauge that has never reported, and so is not missed."""
+        return self.km is not None and not self.weight
+
     def only(self, kept: NDArray[np.bool_]) -> "SourceRecord":
         """Keep some of the readings."""
         return self._replace(readings=self.readings.compress(kept), known_s=self.known_s[kept])
@@ -230,9 +235,10 @@ def _known_readings(record: SiteRecord, needs: SeriesNeeds) -> KnownReadings:
 
 def _source_states(sources: Sequence[SourceRecord], needs: SeriesNeeds) -> StructuredArray:
     def suffices(source: SourceRecord) -> bool:
-        return source.step_s < SHORTEST_DAY_S or not needs.blind_without_hours
+        is_fine = source.step_s < SHORTEST_DAY_S or not needs.blind_without_hours
+        return is_fine and not source.is_absent
 
-    never = (LONG_AGO_S,) * 4
+    never, first = (LONG_AGO_S,) * 4, next(s for s in sources if not s.is_absent)
     rows = [
         (
             s.delay_s,
@@ -240,6 +246,8 @@ def _source_states(sources: Sequence[SourceRecord], needs: SeriesNeeds) -> Struc
             min(s.step_s, DAY_S),
             s.weight,
             s.is_gauge,
+            s is first,
+            s.is_absent,
             suffices(s),
             *never,
         )

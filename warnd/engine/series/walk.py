@@ -160,6 +160,8 @@ def walk(arrays: RainArrays, known: KnownReadings, options: WalkOptions, output:
         # 5. Write the moment itself.
         moment = output.moments[moments]
         moment["at_s"], moment["revision_count"], moment["overdue"] = now_s, revisions, overdue
+        for source in range(len(arrays.sources)):
+            moment["overdue"] &= ~(int(arrays.sources[source]["is_absent"]) << source)
         moment["today"], moment["last_day"], moment["last_step"] = today, last_day, last_step
         _judge_data(arrays, options, moment)
         silence_s = min(arrays.day_starts_s[today + 1], _next_silence_s(arrays, now_s))

@@ -16,11 +16,13 @@ if TYPE_CHECKING:
 def watched_gauges(watchlist: Watchlist) -> Iterator[WatchedGauge]:
     """Yield each gauge of the settings, with the stations that the sites want from it."""
     settings, wanted = watchlist.settings, defaultdict(list)
-    for source in (source for site in settings.sites.values() for source in site.rain):
-        if "/" in source:
-            wanted[source.partition("/")[0]].append(source)
+    for site_id, site in settings.sites.items():
+        for source in site.rain:
+            if "/" in source and source not in settings.nearby.get(site_id, ()):
+                wanted[source.partition("/")[0]].append(source)
     for key, gauge in settings.gauges.items():
-        yield WatchedGauge(key, gauge, settings.timezone, wanted[key])
+        placed = [name for name in settings.positions if name.startswith(f"{key}/")]
+        yield WatchedGauge(key, gauge, settings.timezone, wanted[key], placed)
 
 
 def gauge_files(watchlist: Watchlist) -> GaugeFiles:

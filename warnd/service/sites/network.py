@@ -1,6 +1,6 @@
 """The gauges that have a position: each loaded and checked once, for all the sites near it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import replace
 
 from warnd.engine.series.failed_sources import STUCK_SPAN_DAYS
@@ -11,7 +11,7 @@ from warnd.engine.series.rain_arrays import StructuredArray
 from warnd.engine.series.record import SourceRecord
 from warnd.service.sites.watchlist import RainSource, WatchedSite, Watchlist
 
-_READINGS_KEPT = 450_000  # about 35 MB
+_READINGS_KEPT = 350_000  # about 30 MB
 _FEWEST_KEPT = 32  # a site's gauges, and those that check them
 _DAYS_ALIKE = 16  # sites whose records begin within these share what is loaded
 
@@ -21,11 +21,11 @@ Load = Callable[[RainSource, WatchedSite, int], SourceRecord]
 class GaugeNetwork:
     """Interpolates sites' rain. It keeps the gauges last used, so take neighbouring sites in turn.
 
-    `load` gives a gauge's readings from a day on.
+    `stored` names the gauges that have readings, and `load` gives one's readings from a day on.
     """
 
-    def __init__(self, watchlist: Watchlist, load: Load) -> None:
-        self._watchlist, self._load = watchlist, load
+    def __init__(self, watchlist: Watchlist, stored: Container[str], load: Load) -> None:
+        self._watchlist, self._stored, self._load = watchlist, stored, load
         self._kept: dict[tuple[str, int], dict[int | None, Gauge]] = {}
 
     def sources(
@@ -38,10 +38,17 @@ class GaugeNetwork:
         first_day -= first_day % _DAYS_ALIKE
         gauges = [self._gauge(spec, first_day, last_day) for spec in specs]
         sources = interpolate(gauges, [spec.weight for spec in specs], followed_from_s)
-        return {
+        found = {
             spec: source._replace(km=spec.km, weight=spec.weight)
             for spec, source in zip(specs, sources, strict=True)
         }
+        # Lists of stations hold closed and planned ones. Those take the timing of one that is not.
+        if real := next((found[spec] for spec in specs if spec.stored_as in self._stored), None):
+            for spec in (spec for spec in specs if spec.stored_as not in self._stored):
+                found[spec] = found[spec]._replace(
+                    weight=0.0, step_s=real.step_s, delay_s=real.delay_s
+                )
+        return found
 
     def finding(self, label: str, today: int) -> Finding | None:
         """Say what its neighbours now show to be wrong with a gauge, if anything."""

@@ -59,7 +59,7 @@ class SiteRecords:
         self.stored = all_sources(store)
         self.survey = watchlist.survey  # a cycle puts here only what is ready
         self.faults: dict[str, str] = {}  # why a site could not be scored
-        self.network = GaugeNetwork(watchlist, self._gauge)
+        self.network = GaugeNetwork(watchlist, self.stored, self._gauge)
         self._written_s = cache(partial(written_s, store))
         self._changes = self.remembered("changes", None, lambda: SourceChanges(watchlist))
         self._changes.refresh(store)

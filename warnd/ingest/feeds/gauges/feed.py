@@ -9,7 +9,7 @@ from warnd.config.feeds import Network, host_of
 from warnd.config.fields import suggest
 from warnd.config.places import GaugeSettings
 from warnd.core.errors import InputError
-from warnd.core.text import first_few, folded, storable
+from warnd.core.text import counted, first_few, folded, storable
 from warnd.ingest.feeds.contract import Batch, Problem, PullContext
 from warnd.ingest.feeds.folders import matching_files
 from warnd.ingest.feeds.gauges.batches import FileReceipt, GaugeReader, TableCopy, age_s
@@ -25,10 +25,17 @@ class WatchedGauge:
     """One gauge of the settings, which may have been edited since its readings were stored."""
 
     def __init__(
-        self, gauge_id: str, gauge: GaugeSettings, timezone: str, wanted: Iterable[str]
+        self,
+        gauge_id: str,
+        gauge: GaugeSettings,
+        timezone: str,
+        wanted: Collection[str],
+        placed: Collection[str] = (),
     ) -> None:
+        """`wanted` are the stations that sites name, and `placed` those that have a position."""
         self.id, self.settings = gauge_id, gauge
-        self.reader = GaugeReader(gauge_id, gauge, timezone, wanted)
+        self._wanted, self._placed = dict.fromkeys(wanted), placed
+        self.reader = GaugeReader(gauge_id, gauge, timezone, [*placed, *self._wanted])
         self.setup = GaugeSetup.of(self.reader)
         self._tried: tuple[Hashable, Problem | None] | None = None
 
@@ -71,11 +78,20 @@ class WatchedGauge:
             yield from self.unknown_names(context.sources_of(self.id))
 
     def unknown_names(self, sources: Collection[str]) -> Iterator[Problem]:
-        """Report each name that a site takes rain from, but that no table holds."""
+        """Report each name that a site or the positions give, but that no table holds."""
         held = sorted(source.partition("/")[2] for source in sources if "/" in source)
         known = set(map(folded, sources))
-        for key, source in self.reader.wanted.items() if held else ():
-            if key not in known:
+        unread = [name.partition("/")[2] for name in self._placed if folded(name) not in known]
+        if held and unread:
+            yield Problem(
+                str(self.settings.positions),
+                f"there are no readings of {counted(len(unread), 'gauge')} in it, so the others "
+                f"are used: {first_few(unread)}. The column {self.settings.gauge_column} holds "
+                f"{first_few(held)}. Correct their ids or, if they are closed, remove their rows.",
+                serious=len(unread) == len(self._placed),
+            )
+        for source in self._wanted if held else ():
+            if folded(source) not in known:
                 name = source.partition("/")[2]
                 hint = suggest(name, held) or suggest(name.upper(), held)
                 yield Problem(
