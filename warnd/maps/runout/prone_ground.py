@@ -95,7 +95,7 @@ class ProneGround:
         steep = surface.slope_deg >= GENTLEST_SOURCE_DEG
         at = np.nonzero(wanted & whole & steep & np.isfinite(index))
         top, left = self._corner(surface.grid)
-        columns = [at[0] + top, at[1] + left, index[at], classes[at], surface.gradient[at]]
+        columns = at[0] + top, at[1] + left, index[at], classes[at], surface.gradient[at]
         return np.rec.fromarrays(columns, dtype=_CELL).view(np.ndarray)
 
     def _one_a_square(self, cells: NDArray, square_m: int = SQUARES_M[0]) -> NDArray:

@@ -23,7 +23,7 @@ from warnd.research.runout.slides import Slides
 MISS_RATE = 0.1
 # With fewer, even the largest error is exceeded by more than one new slide in twenty.
 FEWEST_TO_CALIBRATE = 19
-_ANY_VOLUME_M3 = [[0], [1e12]]  # the range of a law that ignores the volume
+_ANY_VOLUME_M3 = [[0.0], [1e12]]  # the range of a law that ignores the volume
 # Too small to move a sound fit. It tames one whose volumes were computed from its areas.
 _RIDGE = np.diag([0, 0.01, 0.01, 0.01, 0.01])
 

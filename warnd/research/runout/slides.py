@@ -85,7 +85,7 @@ def read_slides(
     fault = _first_fault(rows, MEASURES, fewest)
     without = _first_fault(rows.assign(V_m3=np.nan), _NEEDED, fewest)
     few, many = (rows.group[each["kept"]] for each in (fault, without))
-    if few.empty or few.nunique() < many.nunique() or 2 * len(few) < len(many):
+    if rows.V_m3.isna().all() or few.nunique() < many.nunique() or 2 * len(few) < len(many):
         rows, fault = rows.assign(V_m3=np.nan), without
     counts = [
         {"inventory": name, "rows": int((rows.inventory == name).sum())}
