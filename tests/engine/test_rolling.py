@@ -215,10 +215,12 @@ def test_a_gap_is_no_part_of_the_hold():
     assert changes(follow(pack_of("rain1h >= 30"), source(rain_mm))) == [(2, WARNING), (7, NORMAL)]
 
 
-def test_a_long_gap_that_begins_in_a_lull_is_as_wet_as_the_day_before():
+@pytest.mark.parametrize("fallbacks", [[], [source([0] * 102)]], ids=["alone", "dry fallback"])
+def test_a_long_gap_that_begins_in_a_lull_is_as_wet_as_the_day_before(fallbacks):
     rain_mm = [0] * 24 + [4] * 23 + [0] + [np.nan] * 24 + [0] * 30
     # The gap counts as 3.83 mm an hour, so 16 of its hours keep 60 mm in the last 24.
-    assert changes(follow(pack_of("cr1 >= 60"), source(rain_mm))) == [(39, WARNING), (83, NORMAL)]
+    site = follow(pack_of("cr1 >= 60"), source(rain_mm), *fallbacks)
+    assert changes(site) == [(39, WARNING), (83, NORMAL)]
 
 
 def test_a_dead_gauges_site_goes_on_with_daily_rain():

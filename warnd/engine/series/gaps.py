@@ -178,8 +178,7 @@ def _bridge(arrays: RainArrays, source_count: int, first_day: int, last_day: int
                 after = rate_at(arrays, source_count, ends)
                 between = before != NONE and after != NONE and ends - begins <= longest
                 gap_rate = max(before, after) if between else 0
-                is_long = arrays.rolls and (ends - begins) * arrays.slot_s > SHORT_GAP_S
-                if between and is_long and source_count == len(arrays.sources):
+                if between and arrays.rolls and (ends - begins) * arrays.slot_s > SHORT_GAP_S:
                     gap_rate = max(gap_rate, _mean_rate_before(arrays, begins))
             bridged += gap_rate
             if arrays.slot_s > 0:
