@@ -45,7 +45,7 @@ class Told:
 
 def _highest_um(view, days):
     values = [view.values_um[day] for day in days if day in view.values_um]
-    return {name: max((one[name] for one in values), default=0) for name in WARNING_UM}
+    return {name: max((one.get(name, 0) for one in values), default=0) for name in WARNING_UM}
 
 
 def _grown(view, days, told_um):

@@ -41,7 +41,8 @@ class Installation:
         edited["bridge_rain"] = json.dumps([self.names[gauge] for gauge in self.bridge_rain])
         template = Template((_HERE / "settings.template").read_text())
         self.config.write_text(template.substitute(self._values | self.names | edited))
-        shutil.copyfile(_HERE / "rules.toml", self.folder / "rules.toml")
+        for pack in ("rules.toml", "bursts.toml"):
+            shutil.copyfile(_HERE / pack, self.folder / pack)
 
     def spoil(self, name, sound, spoilt):
         (self.folder / name).write_text((self.folder / name).read_text().replace(sound, spoilt))

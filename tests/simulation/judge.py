@@ -3,9 +3,9 @@
 from collections import Counter
 from typing import NamedTuple
 
-from tests.simulation.days import DAY_S, day_at, short_date
+from tests.simulation.days import DAY_S, short_date
 from tests.simulation.growth import Told
-from tests.simulation.model import NORMAL, WARNING, WATCH, Site
+from tests.simulation.model import BURSTS, FT185, NORMAL, WARNING, WATCH, Site
 from tests.simulation.sources import make_sources
 from tests.simulation.verdict import require
 
@@ -57,7 +57,10 @@ class Judge:
     def __init__(self, bridge_rain):
         self.sources = make_sources()
         rain = {"Cutting": ["hand"], "Bridge": bridge_rain, "Culvert": ["lone"], "Ridge": ["imerg"]}
-        self.sites = {name: Site(*map(self.sources.get, names)) for name, names in rain.items()}
+        self.sites = {
+            name: Site(tuple(map(self.sources.get, names)), BURSTS if name == "Culvert" else FT185)
+            for name, names in rain.items()
+        }
         self.places = {name: Place() for name in [*self.sites, ZONE]}
         self.counts, self.old_crossings, self._views = Counter(), set(), {}
 
@@ -123,7 +126,7 @@ class Judge:
             is_new = claim.rule_level == WARNING and place.rule_level < WARNING
             is_hidden = claim.rule_level == WARNING and (is_new or must) and not overtaken
             require(not is_hidden, f"an override hides a new or worse warning at {name}: {view}")
-            anew = any(run[0] > day_at(place.override_s) for run in view.runs_at(WARNING))
+            anew = any(run[0] > view.step_at(place.override_s) for run in view.runs_at(WARNING))
             require(not overtaken or is_new or may or anew, f"{name}'s override ended: {view}")
             self.counts["override overtaken"] += overtaken
         if ended or overtaken:
@@ -204,12 +207,12 @@ class Judge:
                 # A run that rises higher is told at that level.
                 if not (finished and unknown and max(map(view.level_on, days)) == level):
                     continue
-                fresh = view.judged[-1] - days[-1] < _FRESH_CROSSING_DAYS
+                fresh = view.day_of(view.judged[-1]) - view.day_of(days[-1]) < _FRESH_CROSSING_DAYS
+                date = short_date(view.day_of(days[0]))
                 if fresh and (level == WARNING or not self._is_silenced(name)):
-                    date = short_date(days[0])
                     yield News("crossing", name, level, date, level, is_optional=is_open)
                 elif not is_open:
-                    self.old_crossings.add((name, level, short_date(days[0])))
+                    self.old_crossings.add((name, level, date))
 
     def _is_silenced(self, name):
         place = self.places[name]

@@ -1,18 +1,30 @@
 """What the promises say of one site under FT185's rules. It shares no code with warnd."""
 
 from functools import cache
-from itertools import groupby
+from itertools import accumulate
 from typing import NamedTuple
 
 from tests.simulation.days import DAY_S, HOUR_S, day_at, hours_s, start_s
+from tests.simulation.rolling import SiteHours
 from tests.simulation.sources import TAKEOVER_S
 
 NORMAL, WATCH, WARNING = range(3)
-WARNING_UM = {"cr14": 203_000, "cr1": 60_000}
+WARNING_UM = {"cr14": 203_000, "cr1": 60_000, "rain3h": 35_000}
 _WATCH_CR14_UM = 130_000
 _LOOKBACK_DAYS = 14
 _OLDEST_DAYS = 365
 _REVIEWED_DAYS = 50  # further back than any late or corrected reading
+
+
+class Rolling(NamedTuple):
+    """A pack, as a site that rolls reads it."""
+
+    hold_hours: int
+    window_hours: dict  # by indicator
+
+
+FT185 = Rolling(24, {"cr14": 24 * _LOOKBACK_DAYS, "cr1": 24})
+BURSTS = Rolling(6, FT185.window_hours | {"rain3h": 3})
 
 
 def indicators_um(rain_um, days):
@@ -22,9 +34,22 @@ def indicators_um(rain_um, days):
     return {day: {"cr14": sum(w), "cr1": w[-1]} for day, w in zip(days, windows, strict=True)}
 
 
+def rolling_um(pack, hours_um, first_s, stop_s):
+    """The indicators as each of some hours ends, given a function from day to hours."""
+    days = range(day_at(first_s) - _LOOKBACK_DAYS - 1, day_at(stop_s) + 1)
+    sums = [0, *accumulate(um for day in days for um in hours_um(day))]
+    ends = enumerate(range(start_s(days.start) // HOUR_S - 1, stop_s // HOUR_S))
+    return {
+        hour: {name: round(sums[end] - sums[end - n]) for name, n in pack.window_hours.items()}
+        for end, hour in ends
+        if hour * HOUR_S >= first_s
+    }
+
+
 def level_of(values_um):
-    if any(values_um[name] >= least_um for name, least_um in WARNING_UM.items()):
-        return WARNING
+    for name, um in values_um.items():
+        if um >= WARNING_UM[name]:
+            return WARNING
     return WATCH if values_um["cr14"] >= _WATCH_CR14_UM else NORMAL
 
 
@@ -33,7 +58,7 @@ class Rainfall:
 
     def __init__(self, records, now_s):
         self.records, self.now_s, self.zone = records, now_s, records[0].source.zone
-        self.known, self._rate_at = cache(self._known), cache(self._best_rate_at)
+        self.known, self.rate_at = cache(self._known), cache(self._best_rate_at)
 
     def _known(self, day):
         """A day's rain with gaps counted as dry, and the hours that no source covers."""
@@ -104,7 +129,7 @@ class Rainfall:
         if hour_s >= newest_s:
             return 0
         before_s = range(hour_s, hour_s - _REVIEWED_DAYS * DAY_S, -HOUR_S)
-        sides = (map(self._rate_at, side) for side in (before_s, range(hour_s, newest_s, HOUR_S)))
+        sides = (map(self.rate_at, side) for side in (before_s, range(hour_s, newest_s, HOUR_S)))
         rates = [next((rate for rate in side if rate is not None), None) for side in sides]
         return 0 if None in rates else max(rates)
 
@@ -133,7 +158,7 @@ class Rainfall:
 
 
 class View(NamedTuple):
-    """How a site stands at one instant."""
+    """How a site stands at one instant. A step is a day or, at a site that rolls, an hour."""
 
     raised: int  # the level that the known rain reaches
     held: int  # below which promise 3 lets no level fall
@@ -145,9 +170,16 @@ class View(NamedTuple):
     taken_over: bool
     clock_s: int  # up to when the source that leads has reported
     edits: int  # of its list of sources, so far
-    values_um: dict  # by day, the indicators from the known rain
-    judged: range  # the newest observed day, through today
-    uncleared: range  # the newest that the best source has reported to the end, through today
+    rolls: Rolling | None
+    values_um: dict  # by step, the indicators from the known rain
+    judged: range  # the steps whose hold has not run out, through the present one
+    uncleared: range  # the same, counting only as far as the best source has reported
+
+    def step_at(self, instant_s):
+        return instant_s // HOUR_S if self.rolls else day_at(instant_s)
+
+    def day_of(self, step):
+        return day_at(step * HOUR_S) if self.rolls else step
 
     @property
     def blind(self):
@@ -156,10 +188,11 @@ class View(NamedTuple):
     @property
     def is_ancient(self):
         """Under a clock that is over a year fast, the rain decides nothing either way."""
-        return len(self.judged) > _OLDEST_DAYS
+        return len(self.judged) > _OLDEST_DAYS * (24 if self.rolls else 1)
 
     def __str__(self):
-        lately = {day: tuple(self.values_um.get(day, {}).values()) for day in self.uncleared[:20]}
+        steps = self.uncleared[: 100 if self.rolls else 20]
+        lately = {step: tuple(self.values_um.get(step, {}).values()) for step in steps}
         return repr(self._replace(values_um=lately))
 
     def bounds(self, level, earlier):
@@ -198,18 +231,23 @@ class View(NamedTuple):
                 yield day
 
     def runs_at(self, level):
-        """Each run of days that reach a level."""
-        days = [day for day, values in self.values_um.items() if level_of(values) >= level]
-        for _, run in groupby(enumerate(days), lambda pair: pair[1] - pair[0]):
-            yield [day for _, day in run]
+        """Each run of steps that reach a level. Hours that a hold joins are one run."""
+        runs, reach = [], self.rolls.hold_hours if self.rolls else 1
+        for step, values_um in self.values_um.items():
+            if level_of(values_um) >= level:
+                if not runs or step - runs[-1][-1] > reach:
+                    runs.append([])
+                runs[-1].append(step)
+        return runs
 
     def level_on(self, day):
         return level_of(self.values_um[day]) if day in self.values_um else NORMAL
 
 
 class Site:
-    def __init__(self, *sources):
+    def __init__(self, sources, pack):
         self.sources = self._scored_with = sources
+        self._rolls = pack if any(source.is_hourly for source in sources) else None
         self._former = []  # (sources, when they were replaced)
         self._edits = self.edited_s = 0
 
@@ -246,22 +284,22 @@ class Site:
             if now_s - edit_s < (_REVIEWED_DAYS + 2 * _LOOKBACK_DAYS) * DAY_S
         ]
         newest = max(one.newest_observed(now_s) for one in [rainfall, *(past for past, _ in pasts)])
-        judged = range(newest, today + 1)
 
         lead, *others = records
         taken_over = any(lead.has_given_way_to(other, now_s) for other in others)
         lead_s = (others[0] if taken_over else lead).reported_to_s
         cleared = rainfall.newest_observed(lead_s)
-        uncleared = range(cleared, today + 1)
         reviewed = range(min(newest, cleared) - _REVIEWED_DAYS, today + 1)
-        values_um = indicators_um(_with_past(rainfall, pasts, "rain_um"), reviewed)
-        held, most_held = (
-            max(map(level_of, indicators_um(_with_past(rainfall, pasts, rain), uncleared).values()))
-            for rain in ("wet_um", "wettest_um")
+        values_um, judged, uncleared, held, most_held = (
+            _by_hours(self._rolls, rainfall, pasts, lead_s, reviewed)
+            if self._rolls
+            else _by_days(
+                rainfall, pasts, range(newest, today + 1), range(cleared, today + 1), reviewed
+            )
         )
         if self._former and start_s(cleared) < self._former[-1][1]:
             held = most_held = WARNING
-        raised = max(level_of(values_um[day]) for day in judged)
+        raised = max(level_of(values_um[day]) for day in judged if day in values_um)
         overdue = frozenset(record.source.name for record in records if record.is_overdue(now_s))
         names = frozenset(source.name for source in self.sources)
         levels = raised, held, most_held, raised
@@ -273,10 +311,38 @@ class Site:
             taken_over,
             lead_s,
             self._edits,
+            self._rolls,
             values_um,
             judged,
             uncleared,
         )
+
+
+def _by_days(rainfall, pasts, judged, uncleared, reviewed):
+    """The indicators, the steps to judge, and the least and most level that gaps can hold."""
+    values_um = indicators_um(_with_past(rainfall, pasts, "rain_um"), reviewed)
+    held = (
+        max(map(level_of, indicators_um(_with_past(rainfall, pasts, rain), uncleared).values()))
+        for rain in ("wet_um", "wettest_um")
+    )
+    return values_um, judged, uncleared, *held
+
+
+def _by_hours(pack, rainfall, pasts, lead_s, reviewed):
+    """The same at a site that rolls. Past the newest reading, the windows can only empty."""
+    hours, records = SiteHours(rainfall, pasts, _LOOKBACK_DAYS), rainfall.records
+    newest_s = max(record.newest_end_s for record in records)
+    stop = (max(rainfall.now_s, newest_s) - 1) // HOUR_S + 1
+    judged, uncleared = (
+        range(hours.first_held(until_s, pack.hold_hours), stop)
+        for until_s in (max(record.reported_to_s for record in records), lead_s)
+    )
+    values_um = rolling_um(pack, hours.rain_um, start_s(reviewed.start), newest_s)
+    held = [
+        max(map(level_of, rolling_um(pack, um, uncleared.start * HOUR_S, newest_s).values()))
+        for um in [hours.wet_um, hours.wettest_um][: 1 + bool(pasts)]
+    ]
+    return values_um, judged, uncleared, held[0], held[-1]
 
 
 def _with_past(rainfall, pasts, measure):

@@ -1,6 +1,7 @@
 """What each source of rain has told the service, by the manual. It shares no code with warnd."""
 
 from bisect import bisect
+from math import inf
 from typing import NamedTuple
 
 from tests.simulation.days import DAY_S, HOUR_S, LOCAL, MINUTE_S, day_at, hours_s, start_s
@@ -102,6 +103,12 @@ class Record:
             return self.rain_um.get(hour_s)
         hours = hours_s(day_at(hour_s, self.source.zone), self.source.zone)
         return self.rain_um[hours.start] / 24 if hours.start in self.rain_um else None
+
+    def silence(self, instant_s):
+        """From the reading before a missing period to the one after, or else without end."""
+        after = bisect(self._periods_s, instant_s)
+        first_s = self.source.end_s(self._periods_s[after - 1]) if after else -inf
+        return first_s, self._periods_s[after] if after < len(self._periods_s) else inf
 
     def gap_at(self, period_s):
         """The wetter of the readings either side of a missing period, and the gap's length.

@@ -18,7 +18,7 @@ def test_a_real_wet_season_of_faults_breaks_no_promise():
 
 def test_a_synthetic_season_across_the_end_of_summer_time_breaks_no_promise():
     days = rain.days_from(date(2012, 1, 20), 45)
-    result = run_trial(4, rain.synthetic(), days, harshness=4)
+    result = run_trial(5, rain.synthetic(), days, harshness=4)
     assert {"older copy", "gauge renamed", "correct"} <= result["faults"].keys()
     assert min(result["messages"][kind] for kind in ("alert", "stand_down", "blind")) > 0
 
