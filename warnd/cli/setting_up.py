@@ -27,6 +27,14 @@ from warnd.service.sites.validation import check_watchlist, unzoned
 from warnd.service.sites.watchlist import GAUGE_FILES, Watchlist, build_watchlist
 
 _MOST_WARNINGS = 5  # `warnd check` lists them all
+# The option that stands for each setting which a cure may name.
+_OPTIONS = {
+    "[site_columns]": "--site-column KEY=COLUMN",
+    "[zone_columns]": "--zone-column KEY=COLUMN",
+    "[recipients.": "--recipient NAME=ADDRESS",
+    "layer_crs": "--crs",
+    "section_length_m": "--section-length",
+}
 
 
 def set_up_place(
@@ -67,11 +75,12 @@ def set_up_region(
     starter.write(path)
     try:
         settings = _store_region(path)
-    except InputError:
+    except InputError as error:
         if is_new:
             path.unlink()
             shutil.rmtree(path.parent / "state", ignore_errors=True)
-        raise
+        hints = [f"Here that is {option}." for key, option in _OPTIONS.items() if key in error.cure]
+        raise InputError(error.where, error.cause, " ".join([error.cure, *hints])) from None
     _calibrate(settings, landslides)
 
 
