@@ -57,7 +57,7 @@ class RankedDays:
     def tally(self, sites_alerted: NDArray[np.int64], site_count: int, caught: Truth) -> Tally:
         """Add up the alerts of some sites. `caught` has a value for each landslide day."""
         year = self.water_year - (first := self.water_year.min())
-        weight = np.bincount(year, self.weight) * float(site_count)
+        weight = np.bincount(year, self.weight).astype(float) * site_count
         known = np.flatnonzero(weight)
         return Tally(
             water_year=first + known,

@@ -37,6 +37,8 @@ ROLLING_SHARE = 0.5
 BURST, BURST_WEIGHT = "first(decay4h, 0.4 * cr1)", 2
 # Every score is scaled to reach 100 for a hundredth of the time.
 SCALE, SCALE_QUANTILE = 100, 0.99
+# Where daily and sub-daily sites share a cut-off, both are scaled by their days under alert.
+MIXED_QUANTILE = 0.98
 
 # The numbers that fit the general score to one gauge, by the names that its formulas give them.
 Climate = dict[str, float]
@@ -90,9 +92,10 @@ def fit_climate(history: GaugeHistory, kinds: Set[bool]) -> Climate:
     if is_mixed := len(kinds) > 1:
         climate["sub_daily"] = int(history.rolls)
     values = history.score(as_formulas(climate) | general_formulas(kinds))
-    if is_mixed:  # one cut-off must then give both kinds of site as many alert days
-        values = history.whole_days(history.held(values))
-    high = max(float(np.quantile(values[history.usable], SCALE_QUANTILE)), 1.0)
+    quantile = SCALE_QUANTILE
+    if is_mixed:
+        values, quantile = history.whole_days(history.held(values)), MIXED_QUANTILE
+    high = max(float(np.quantile(values[history.usable], quantile)), 1.0)
     return climate | {"scale": float(written(high / SCALE))}
 
 
