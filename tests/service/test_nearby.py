@@ -194,10 +194,11 @@ def test_replay_matches_the_stepped_service(station, seed):
                 days(station, **{name: so_far[: -(-reached[name] // 24)].round(1)})
             else:
                 hours(station, **{name: own[: reached[name]].tolist()})
+        station.now_s = at(0, hour + 0.5)
         if hour in (64, 128):
             date = DAY_0 + timedelta(hour // 24 - 1)
             act(station, "correct", str(rng.choice(list(GAUGES))), str(date), "--strike", "--yes")
-        station.cycle(0, hour + 0.5)
+        station.run_at(station.now_s)
         stepped[station.now_s] = station.site()["level"]
     assert replayed(station, list(stepped)) == list(stepped.values())
 
