@@ -51,7 +51,7 @@ def record_of(rain_mm, step_s):
 def near(point, points, among, most=8):
     found = find_neighbours(point, points[among], most)
     kept = found.weight[0] > 0
-    return np.array(among)[found.gauge[0][kept]], found.weight[0][kept]
+    return np.array(among)[found.gauge[0][kept]], found.weight[0][kept], found.km[0][kept]
 
 
 def one_year(points, rain, step_s, states):
@@ -71,12 +71,12 @@ def one_year(points, rain, step_s, states):
         others = [n for n in range(len(points)) if n != out]
         finding = latest_finding(versions[out], checkers(out, others), starts_s)
         states[finding.fault if finding else "ok"] += 1
-        used, weights = near(points[out], points, others)
+        used, *weights = near(points[out], points, others)
         if len(used):
             gauges = [
                 Gauge(records[n], checked(versions[n], checkers(n, others), starts_s)) for n in used
             ]
-            record = SiteRecord(UTC, interpolate(gauges, weights, NEVER_S))
+            record = SiteRecord(UTC, interpolate(gauges, *weights, NEVER_S))
             span = TimeSpan(first_day, starts_s[-1], starts_s[-1])
             estimate_um = build_series(record, span, SeriesNeeds()).days["rain_um"][:-1]
             nearest_um = pd.DataFrame(true_um[used]).bfill().iloc[0]

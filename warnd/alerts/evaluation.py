@@ -19,6 +19,7 @@ from warnd.alerts.report import (
 )
 from warnd.alerts.storms import storm_at
 from warnd.core.levels import DataState, Level
+from warnd.core.neighbours import shares_of
 from warnd.core.orders import Order
 from warnd.core.times import LONG_AGO_S, date_of
 from warnd.engine.evaluate import SiteLevels
@@ -243,12 +244,13 @@ def _flagged_days(flags: np.ndarray, first_day: int) -> dict[str, list[Dates]]:
 
 def _shares(sources: Sequence[SourceRecord], overdue: int) -> dict[int, float]:
     """Give each interpolated gauge's part in the rain, among itself and those that report."""
-    reporting = sum(source.weight for n, source in enumerate(sources) if not overdue >> n & 1)
-    return {
-        n: round(source.weight / (reporting + source.weight * (overdue >> n & 1) or 1), 3)
-        for n, source in enumerate(sources)
-        if source.km is not None
-    }
+    nearby = {n: source for n, source in enumerate(sources) if source.km is not None}
+    if not nearby:
+        return {}
+    weights, km = np.transpose([(source.weight, source.km) for source in nearby.values()])
+    reporting = np.array([not overdue >> n & 1 for n in nearby]) | np.eye(len(nearby), dtype=bool)
+    shares = shares_of(weights, km, reporting).diagonal().round(3)
+    return dict(zip(nearby, shares.tolist(), strict=True))
 
 
 def _sources(site_levels: SiteLevels, first_shown: int) -> list[SourceReport]:

@@ -29,7 +29,7 @@ class Neighbours(NamedTuple):
 def find_neighbours(points: ArrayLike, gauges: ArrayLike, most: int = MOST_GAUGES) -> Neighbours:
     """Find and weigh the gauges nearest to each point. Both are rows of latitude and longitude.
 
-    A point's rain is the weighted mean of those of its gauges that have reported.
+    These are the weights when all have reported. For any other time, see `shares_of`.
     """
     points, (lats, lons) = np.reshape(points, (-1, 2)), np.reshape(gauges, (-1, 2)).T
     parts = []
@@ -43,11 +43,26 @@ def find_neighbours(points: ArrayLike, gauges: ArrayLike, most: int = MOST_GAUGE
     return Neighbours(*map(np.concatenate, zip(*parts, strict=True)))
 
 
+def shares_of(weight: ArrayLike, km: ArrayLike, reporting: ArrayLike) -> NDArray[np.float64]:
+    """Give each gauge's part in a point's rain, when only some have reported.
+
+    The weight of the rest goes to those by closeness. The last axis runs over the gauges.
+    """
+    kept = np.multiply(weight, reporting)
+    spare = 1 - kept.sum(axis=-1, keepdims=True)
+    return kept + spare * _to_one(closeness(km) * (kept > 0))
+
+
+def closeness(km: ArrayLike) -> NDArray[np.float64]:
+    """Give the inverse of each distance squared."""
+    return np.maximum(km, _SAME_PLACE_KM) ** -2.0
+
+
 def _weights(km: NDArray[np.float64], apart_km: NDArray[np.float64]) -> NDArray[np.float64]:
     """Weigh by ordinary kriging, under which gauges that stand together share one voice.
 
     Negative weights are dropped, so that more rain at a gauge never means less at the point. A
-    share goes by inverse distance squared, so that a gauge behind another can stand in for it.
+    share goes by closeness alone, so that a gauge behind another still counts.
     """
     in_reach, itself = km <= FARTHEST_KM, np.eye(km.shape[1])
     variogram = np.maximum(apart_km, _SAME_PLACE_KM) ** _VARIOGRAM_POWER * (1 - itself)
@@ -57,11 +72,10 @@ def _weights(km: NDArray[np.float64], apart_km: NDArray[np.float64]) -> NDArray[
     system[:, -1, -1] = ~in_reach.any(axis=1)
     wanted = np.column_stack([km**_VARIOGRAM_POWER * in_reach, np.ones(len(km))])
     kriged = np.linalg.solve(system, wanted[:, :, None])[:, :-1, 0].clip(0)
-    inverse = in_reach / np.maximum(km, _SAME_PLACE_KM) ** 2
     share = _INVERSE_DISTANCE_SHARE
-    return (1 - share) * _to_one(kriged) + share * _to_one(inverse)
+    return (1 - share) * _to_one(kriged) + share * _to_one(in_reach * closeness(km))
 
 
 def _to_one(weights: NDArray[np.float64]) -> NDArray[np.float64]:
-    totals = weights.sum(axis=1, keepdims=True)
+    totals = weights.sum(axis=-1, keepdims=True)
     return weights / np.where(totals > 0, totals, 1)

@@ -6,7 +6,7 @@ the walk needs no rules for interpolated rain. When the nearest gauge dies, the 
 last reading, and the next one's readings are a fallback, which takes over after 72 hours.
 
 A value is written again whenever another gauge reports, corrects or strikes out its period. With
-weights of 3 and 1::
+weights of 0.75 and 0.25::
 
     09:05  A reports 40 mm       source A: 40
     09:20  B reports 20 mm       source A: 35
@@ -15,12 +15,13 @@ weights of 3 and 1::
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from warnd.core.compiled import borrowed, compiled, inner_loop
-from warnd.core.neighbours import MAIN_SHARE, MOST_GAUGES
+from warnd.core.neighbours import MAIN_SHARE, MOST_GAUGES, closeness
 from warnd.core.readings import READING, Quality, Readings, ends_s, usable
 from warnd.core.times import LONG_AGO_S, NEVER_S
 from warnd.core.units import DAY_S, UM_PER_MM
@@ -59,8 +60,17 @@ class Gauge:
         return self._masks[key]
 
 
+class _Sums(NamedTuple):
+    """Sums over some gauges, and of their rain multiplied by each."""
+
+    weight: float
+    closeness: float
+    by_weight_um: float
+    by_closeness_um: float
+
+
 def interpolate(
-    gauges: Sequence[Gauge], weights: Sequence[float], from_s: int = LONG_AGO_S
+    gauges: Sequence[Gauge], weights: ArrayLike, km: ArrayLike, from_s: int = LONG_AGO_S
 ) -> list[SourceRecord]:
     """Make a site's sources from its gauges, nearest first.
 
@@ -69,7 +79,8 @@ def interpolate(
     from_s = min(from_s, NEVER_S - 1)
     # One length of tuple, or the loop is compiled once for each.
     versions = (*(gauge.versions for gauge in gauges), *[np.empty(0, VERSION)] * MOST_GAUGES)
-    neighbours, sources = (versions[:MOST_GAUGES], np.array(weights, float)), []
+    weights = np.divide(weights, np.sum(weights))  # they have been rounded
+    neighbours, sources = (versions[:MOST_GAUGES], np.column_stack([weights, closeness(km)])), []
     for own, gauge in enumerate(gauges):
         rows, counts = _rows_that_matter(gauges, own, from_s)
         room, count = len(rows) + len(rows) // 4 + 16, NONE
@@ -135,7 +146,10 @@ def _write(
     written: Readings,
     written_s: Instants,
 ) -> int:
-    """Write each value that a gauge's readings take. Returns how many, or NONE for lack of room."""
+    """Write each value that a gauge's readings take. Returns how many, or NONE for lack of room.
+
+    `weights` has a row for each gauge: its weight, and its closeness.
+    """
     firsts, count = np.zeros(len(weights), np.int64), 0
     for n in range(len(rows)):
         reading, when_s = readings[rows[n]], known_s[rows[n]]
@@ -176,7 +190,7 @@ def _estimate(
     when and by which arrival any of that changes. A gauge that is too dry can only add to the rain.
     """
     start_s, end_s = reading["start_s"], reading["start_s"] + reading["length_s"]
-    total = weight = sound_total = sound_weight = doubtful_total = 0.0
+    every = sound = doubtful = _Sums(0.0, 0.0, 0.0, 0.0)
     firsts[own] = first_ending_after(borrowed(gauges[own]), start_s, firsts[own])
     its = measure(borrowed(gauges[own]), firsts[own], start_s, end_s, at_s)
     changes_s, changed_by = NEVER_S, 0
@@ -194,20 +208,36 @@ def _estimate(
         lacking = found.covered_s < OBSERVED_SHARE * reading["length_s"]
         if gauge != own and (lacking or found.so_far > its.so_far):
             continue
-        part = weights[gauge] * (reading["value"] if gauge == own else found.rain_um)
-        total, weight = total + part, weight + weights[gauge]
+        rain_um = reading["value"] if gauge == own else found.rain_um
+        part = rain_um, weights[gauge, 0], weights[gauge, 1]
+        every = _added(every, *part)
         if not found.too_dry:
-            sound_total, sound_weight = sound_total + part, sound_weight + weights[gauge]
+            sound = _added(sound, *part)
         if found.doubtful or (gauge == own and reading["quality"] == _DOUBTFUL):
-            doubtful_total += part
+            doubtful = _added(doubtful, *part)
 
-    mean_um, quality = total / weight, _GOOD
-    if sound_total > mean_um * sound_weight and sound_weight < weight:
-        mean_um = sound_total / sound_weight
-        quality = _PASSED_OVER if sound_weight < (1 - MAIN_SHARE) * weight else _GOOD
-    if doubtful_total > max(MAIN_SHARE * total, UM_PER_MM * weight):
+    mean_um, quality = _part_um(every, every), _GOOD
+    if 0 < sound.weight < every.weight and _part_um(sound, sound) > mean_um:
+        mean_um = _part_um(sound, sound)
+        quality = (
+            _PASSED_OVER if every.weight - sound.weight >= MAIN_SHARE * every.weight else _GOOD
+        )
+    if _part_um(doubtful, every) > max(MAIN_SHARE * mean_um, UM_PER_MM):
         quality = _DOUBTFUL
     return round(mean_um), quality, its.reading, changes_s, changed_by
+
+
+@inner_loop
+def _added(sums: _Sums, rain_um: float, weight: float, close: float) -> _Sums:
+    by_weight_um = sums.by_weight_um + weight * rain_um
+    by_closeness_um = sums.by_closeness_um + close * rain_um
+    return _Sums(sums.weight + weight, sums.closeness + close, by_weight_um, by_closeness_um)
+
+
+@inner_loop
+def _part_um(some: _Sums, reporting: _Sums) -> float:
+    """Give the rain that some of the reporting gauges bring, with the shares of `shares_of`."""
+    return some.by_weight_um + (1 - reporting.weight) * some.by_closeness_um / reporting.closeness
 
 
 @inner_loop

@@ -37,7 +37,8 @@ class GaugeNetwork:
             return {}
         first_day -= first_day % _DAYS_ALIKE
         gauges = [self._gauge(spec, first_day, last_day) for spec in specs]
-        sources = interpolate(gauges, [spec.weight for spec in specs], followed_from_s)
+        weights, km = [spec.weight for spec in specs], [spec.km or 0.0 for spec in specs]
+        sources = interpolate(gauges, weights, km, followed_from_s)
         found = {
             spec: source._replace(km=spec.km, weight=spec.weight)
             for spec, source in zip(specs, sources, strict=True)
