@@ -5,7 +5,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from tests.simulation.days import DAY_S, HOUR_S, day_at, hours_s, start_s
-from tests.simulation.rolling import SiteHours
+from tests.simulation.rolling import HourlyRain
 from tests.simulation.sources import TAKEOVER_S
 
 NORMAL, WATCH, WARNING = range(3)
@@ -69,12 +69,12 @@ class Rainfall:
                 missing_s = [hour_s for hour_s in missing_s if hour_s not in record.rain_um]
             elif (total_um := record.rain_um.get(start_s(day, self.zone))) is not None:
                 if len(missing_s) <= 2.4:
-                    room_um = sum(self._beside_um(hour_s) for hour_s in missing_s)
+                    room_um = sum(self.beside_um(hour_s) for hour_s in missing_s)
                     total_um = min(total_um, seen_um + room_um)
                 return max(seen_um, total_um), []
         return seen_um, missing_s
 
-    def _beside_um(self, hour_s):
+    def beside_um(self, hour_s):
         best = self.records[0]
         if hour_s >= best.newest_end_s:
             return best.rain_um[best.newest_end_s - HOUR_S]
@@ -330,7 +330,7 @@ def _by_days(rainfall, pasts, judged, uncleared, reviewed):
 
 def _by_hours(pack, rainfall, pasts, lead_s, reviewed):
     """The same at a site that rolls. Past the newest reading, the windows can only empty."""
-    hours, records = SiteHours(rainfall, pasts, _LOOKBACK_DAYS), rainfall.records
+    hours, records = HourlyRain(rainfall, pasts, _LOOKBACK_DAYS), rainfall.records
     newest_s = max(record.newest_end_s for record in records)
     stop = (max(rainfall.now_s, newest_s) - 1) // HOUR_S + 1
     judged, uncleared = (
@@ -338,11 +338,9 @@ def _by_hours(pack, rainfall, pasts, lead_s, reviewed):
         for until_s in (max(record.reported_to_s for record in records), lead_s)
     )
     values_um = rolling_um(pack, hours.rain_um, start_s(reviewed.start), newest_s)
-    held = [
-        max(map(level_of, rolling_um(pack, um, uncleared.start * HOUR_S, newest_s).values()))
-        for um in [hours.wet_um, hours.wettest_um][: 1 + bool(pasts)]
-    ]
-    return values_um, judged, uncleared, held[0], held[-1]
+    wet_um = rolling_um(pack, hours.wet_um, uncleared.start * HOUR_S, newest_s)
+    held = max(map(level_of, wet_um.values()))
+    return values_um, judged, uncleared, held, held
 
 
 def _with_past(rainfall, pasts, measure):

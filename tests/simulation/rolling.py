@@ -9,7 +9,7 @@ from itertools import islice
 from math import inf
 from statistics import fmean
 
-from tests.simulation.days import DAY_S, HOUR_S, day_at, hours_s
+from tests.simulation.days import DAY_S, HOUR_S, day_at, hours_s, start_s
 from tests.simulation.sources import TAKEOVER_S
 
 _SHORT_GAP_S = 2.4 * HOUR_S
@@ -17,108 +17,101 @@ _MOST_STRETCH = 10
 
 
 class HourlyRain:
-    """The hours of a `Rainfall`. The sources that replaced it may give a total its shape."""
+    """The hours of a `Rainfall`, and those that it keeps from its `pasts`: (rain, edit's time).
 
-    def __init__(self, rainfall, successors=()):
-        self.rainfall, self.records, self._successors = rainfall, rainfall.records, successors
-        self.known_um, self._best_gap_um = cache(self._known_um), cache(self._best_gap_um)
+    The `successors` that replaced its sources may give a daily total its shape.
+    """
 
-    def _known_um(self, day):
-        """None for an hour that no source covers."""
-        rain_um = dict.fromkeys(hours_s(day))
-        for rank, record in enumerate(self.records):
-            missing_s = [hour_s for hour_s, um in rain_um.items() if um is None]
-            if record.source.is_hourly:
-                rain_um.update(zip(missing_s, map(record.rain_um.get, missing_s), strict=True))
-            elif missing_s and record.has_total(day):
-                rest_um = self.rainfall.rain_um(day) - _total_um(rain_um.values())
-                shapes = [*self.records[rank + 1 :], *self._successors]
-                rain_um |= _shaped_um(rest_um, missing_s, shapes)
-        return list(rain_um.values())
-
-    def assumed_um(self, hour_s):
-        """For a gap in the best source. A fallback does not dry one of under 72 hours."""
-        best = self.records[0]
-        return 0 if best.rate_at(hour_s) is not None else self._best_gap_um(*best.silence(hour_s))
-
-    def _best_gap_um(self, first_s, stop_s):
-        if stop_s - first_s >= (TAKEOVER_S if self.records[1:] else inf):
-            return 0
-        return _gap_um(self.rainfall.rate_at, first_s, stop_s)
-
-
-class SiteHours:
-    """A site's hours, where the days before an edit keep the old sources' if they were wetter."""
-
-    def __init__(self, rainfall, pasts, lookback_days):
-        self._own, self._lookback_days = HourlyRain(rainfall), lookback_days
-        self._pasts = [(HourlyRain(past, rainfall.records), edit_s) for past, edit_s in pasts]
-        self._records = [r for one in [rainfall, *(p for p, _ in pasts)] for r in one.records]
-        self.known_um, self._gap_um = cache(self._known_um), cache(self._gap_um)
-
-    def _known_um(self, day):
-        """Hours that the old sources lack stay as the new ones read them."""
-        known_um, has_total = self._own.known_um(day), self._own.records[0].has_total(day)
-        for old, edit_s in self._pasts:
-            age_days = day_at(edit_s) - day
-            if age_days < 0 or (age_days > self._lookback_days and None not in known_um):
-                continue
-            old_um = old.known_um(day)
-            whole_day = has_total or None not in old_um
-            new_um = [
-                um if whole_day or hour_s < edit_s else None
-                for hour_s, um in zip(hours_s(day), known_um, strict=True)
-            ]
-            if _weight(old_um) > _weight(new_um):
-                rest_um = [0] * len(old_um) if has_total else known_um
-                known_um = [b if a is None else a for a, b in zip(old_um, rest_um, strict=True)]
-        return known_um
+    def __init__(self, rainfall, pasts=(), lookback_days=0, successors=()):
+        self._rainfall, self._records = rainfall, rainfall.records
+        self._lookback_days, self._successors = lookback_days, successors
+        self._pasts = [(HourlyRain(past, successors=self._records), at_s) for past, at_s in pasts]
+        self._kept_um, self._gap_um = cache(self._kept_um), cache(self._gap_um)
+        self.known_um = cache(lambda day: self._filled_um(day, self._kept_um(day)))
 
     def rain_um(self, day):
         """With gaps counted as dry."""
-        return [um or 0 for um in self.known_um(day)]
+        return [um or 0 for um in self.known_um(day).values()]
 
-    def wet_um(self, day, despite_kept=False):
-        """When lowering. The old sources' rain closes a gap in the best, unless `despite_kept`."""
-        wet_um = []
-        for hour_s, um in zip(hours_s(day), self.known_um(day), strict=True):
-            assumed_um = self._own.assumed_um(hour_s)
-            if assumed_um and not despite_kept and self._is_partly_kept(hour_s):
-                assumed_um = 0
+    def wet_um(self, day):
+        """When lowering. A fallback does not dry a gap in the best source of under 72 hours."""
+        wet_um, best, kept_um = [], self._records[0], self._kept_um(day)
+        for hour_s, um in self.known_um(day).items():
+            assumed_um = 0
+            if hour_s not in kept_um and best.rate_at(hour_s) is None:
+                assumed_um = self._gap_um(*self._silence(hour_s, [best]), TAKEOVER_S)
             if um is None:
-                silences = zip(*(record.silence(hour_s) for record in self._records), strict=True)
-                um = self._gap_um(max(next(silences)), min(next(silences)))
+                um = self._gap_um(*self._silence(hour_s, self._records), inf)
             wet_um.append(max(um, assumed_um))
         return wet_um
-
-    def wettest_um(self, day):
-        return self.wet_um(day, despite_kept=True)
 
     def first_held(self, until_s, hold_hours):
         """The number of the oldest hour that fewer than a hold of readings had followed by then."""
         newest_first_s = (
             hour_s
             for day in range(day_at(until_s), 0, -1)
-            for hour_s, um in zip(hours_s(day)[::-1], self.known_um(day)[::-1], strict=True)
+            for hour_s, um in reversed(self.known_um(day).items())
             if um is not None and hour_s < until_s
         )
         return next(islice(newest_first_s, hold_hours - 1, None)) // HOUR_S
 
-    def _is_partly_kept(self, hour_s):
-        """Of the gap in the best source that holds an hour."""
-        first_s, stop_s = self._own.records[0].silence(hour_s)
-        days = range(day_at(first_s), day_at(stop_s - 1) + 1) if self._pasts else ()
-        return any(self.known_um(day) is not self._own.known_um(day) for day in days)
+    def _filled_um(self, day, kept_um):
+        """By hour: what was kept, or else the best source's rain. None where there is neither."""
+        rain_um = dict.fromkeys(hours_s(day)) | kept_um
+        for rank, record in enumerate(self._records):
+            missing_s = [hour_s for hour_s, um in rain_um.items() if um is None]
+            if record.source.is_hourly:
+                rain_um.update(zip(missing_s, map(record.rain_um.get, missing_s), strict=True))
+            elif missing_s and record.has_total(day):
+                rest_um = max(record.rain_um[start_s(day)] - _total_um(rain_um.values()), 0)
+                if rank and len(missing_s) * HOUR_S <= _SHORT_GAP_S:
+                    rest_um = min(rest_um, sum(map(self._rainfall.beside_um, missing_s)))
+                shapes = [*self._records[rank + 1 :], *self._successors]
+                rain_um |= _shaped_um(rest_um, missing_s, shapes)
+        return rain_um
 
-    def _gap_um(self, first_s, stop_s):
-        """Of a gap in all the sources. There is none before the first reading or after the last."""
-        return _gap_um(self._rate_at, first_s, stop_s) if 0 < stop_s - first_s < inf else 0
+    def _kept_um(self, day):
+        """By hour, the old sources' rain, if the day was wetter by them or as wet and fuller."""
+        kept_um = {}
+        for old, edit_s in self._pasts:
+            age_days = day_at(edit_s) - day
+            if age_days < 0:
+                continue
+            old_um, new_um = old.known_um(day), self._filled_um(day, kept_um)
+            if age_days > self._lookback_days and None not in new_um.values():
+                continue
+            # On the day of the edit, the old hours and the new add up.
+            if None in old_um.values() and not self._records[0].has_total(day):
+                new_um |= {hour_s: None for hour_s in new_um if hour_s >= edit_s}
+            if _weight([*old_um.values()]) > _weight([*new_um.values()]):
+                kept_um |= {hour_s: um for hour_s, um in old_um.items() if um is not None}
+        return kept_um
+
+    def _silence(self, hour_s, records):
+        """The gap in some sources that holds an hour. Kept rain counts as the first source's."""
+        firsts_s, stops_s = zip(*(record.silence(hour_s) for record in records), strict=True)
+        first_s, stop_s = max(firsts_s), min(stops_s)
+        if self._pasts and stop_s - first_s < inf:
+            days = range(day_at(first_s), min(day_at(stop_s), day_at(self._pasts[-1][1])) + 1)
+            for kept_s in (kept_s for day in days for kept_s in self._kept_um(day)):
+                if kept_s < hour_s:
+                    first_s = max(first_s, kept_s + HOUR_S)
+                else:
+                    stop_s = min(stop_s, kept_s)
+        return first_s, stop_s
+
+    def _gap_um(self, first_s, stop_s, too_long_s):
+        """An hour of a gap: the wetter side or, if it is long, the mean of the day before it."""
+        if stop_s - first_s >= too_long_s:  # as before the first reading, or after the last
+            return 0
+        rates = [self._rate_at(first_s - HOUR_S), self._rate_at(stop_s)]
+        if stop_s - first_s > _SHORT_GAP_S:
+            before_s = range(first_s - DAY_S, first_s, HOUR_S)
+            rates.append(_total_um(map(self._rate_at, before_s)) / 24)
+        return max(rates)
 
     def _rate_at(self, hour_s):
-        day = day_at(hour_s)
-        if self.known_um(day) is self._own.known_um(day):
-            return self._own.rainfall.rate_at(hour_s)
-        return self.known_um(day)[hours_s(day).index(hour_s)]
+        return self._kept_um(day_at(hour_s)).get(hour_s, self._rainfall.rate_at(hour_s))
 
 
 def _total_um(hours_um):
@@ -126,23 +119,15 @@ def _total_um(hours_um):
 
 
 def _weight(hours_um):
-    """Of two accounts of a day, the wetter counts, or else the fuller."""
     return round(_total_um(hours_um)), -hours_um.count(None)
-
-
-def _gap_um(rate_at, first_s, stop_s):
-    """An hour of a gap: the wetter side or, if the gap is long, the mean of the day before it."""
-    rates = [rate_at(first_s - HOUR_S) or 0, rate_at(stop_s) or 0]
-    if stop_s - first_s > _SHORT_GAP_S:
-        rates.append(_total_um(map(rate_at, range(first_s - DAY_S, first_s, HOUR_S))) / 24)
-    return max(rates)
 
 
 def _shaped_um(total_um, hours, records):
     """A total, shared among some hours as the best hourly source saw them."""
     hourly = ChainMap(*(record.rain_um for record in records if record.source.is_hourly))
-    mean_um = fmean([hourly[hour_s] for hour_s in hours if hour_s in hourly] or [0])
-    shape_um = [hourly.get(hour_s, mean_um) for hour_s in hours]
+    seen_um = [hourly.get(hour_s) for hour_s in hours]
+    mean_um = fmean([um for um in seen_um if um is not None] or [0])
+    shape_um = [mean_um if um is None else um for um in seen_um]
     stretch = min(total_um / sum(shape_um), _MOST_STRETCH) if any(shape_um) else 0
     even_um = (total_um - stretch * sum(shape_um)) / len(hours)
     return {s: stretch * um + even_um for s, um in zip(hours, shape_um, strict=True)}
