@@ -58,6 +58,26 @@ def test_striking_out_the_dry_day_brings_back_the_warning(station, monkeypatch):
     assert level_at(station, 2, 0.4) == "warning"
 
 
+@pytest.mark.parametrize("step", ["day", "hour"])
+def test_a_new_value_for_a_period_that_is_struck_out_is_no_evidence(station, monkeypatch, step):
+    """The strike outranks it, so the gauge has still told of nothing since the period before."""
+
+    def report(last_mm):
+        if step == "day":
+            station.rain([70, last_mm])
+        else:
+            log(station, STORM + [0] * 23 + [last_mm])
+
+    report(1)
+    station.cycle(2, 0.3)
+    period = "2024-03-02" if step == "day" else "2024-03-02 23:00"
+    correct(station, monkeypatch, "main", period, "--strike")
+    report(2)
+    # The next period would have ended with day 1, and is overdue a day, or 3.25 hours, later.
+    station.cycle(*(3, 0.1) if step == "day" else (2, 3.3))
+    assert station.state() == ("warning", "blind")
+
+
 @pytest.mark.parametrize("back_mm", [0, 0.4])
 def test_a_counter_that_dies_in_a_storm_and_returns_reset_has_not_shown_dry_days(station, back_mm):
     station.configure(of_kind("counter"))

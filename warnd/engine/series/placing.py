@@ -50,6 +50,8 @@ def place_reading(arrays: RainArrays, source: int, reading: np.void, hindsight: 
         if withdraws and reading["start_s"] < state["measured_s"] < end_s + HALF_DAY_S:
             return min(first_day, _set_clock_back(arrays, source))
         return first_day
+    if _is_struck_out(arrays, source, reading):
+        return first_day
     state["measured_s"] = max(state["measured_s"], _measured_s(arrays, reading, hindsight))
     if reading["rank"] != INHERITED_RANK:  # which is no sign of life
         next_period_s = reading["length_s"] if reading["length_s"] < SHORTEST_DAY_S else DAY_S
@@ -80,6 +82,16 @@ def _is_officers_blank(arrays: RainArrays, source: int, blank: np.void) -> bool:
         return is_laid_out and arrays.daily_values[source, day]["rank"] >= OPERATOR_RANK
     first, stop = slots_between(arrays, blank["start_s"], blank["start_s"] + blank["length_s"])
     return first < stop and arrays.slots[source, first]["rank"] >= OPERATOR_RANK
+
+
+@inner_loop
+def _is_struck_out(arrays: RainArrays, source: int, placed: np.void) -> bool:
+    """Whether an officer's blank outranks a reading to its end, so that it tells of nothing."""
+    if placed["length_s"] >= SHORTEST_DAY_S:
+        day = day_counted(arrays, placed)
+        return 0 <= day < len(arrays.days) and not arrays.daily_values[source, day]["present"]
+    first, stop = slots_between(arrays, placed["start_s"], placed["start_s"] + placed["length_s"])
+    return first < stop and not arrays.slots[source, stop - 1]["present"]
 
 
 @inner_loop
