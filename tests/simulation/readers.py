@@ -210,6 +210,9 @@ class Readers:
         self.latest_clock_s = max(self.latest_clock_s, clock_s)
 
     def receive(self, letter):
+        if letter.kind == "earthquake":  # dated when it is written, which may take some seconds
+            since_s = range(letter.at_s, letter.at_s - MINUTE_S, -1)
+            letter = letter._replace(at_s=next((s for s in since_s if s in self._numbers), None))
         require(letter.at_s in self._numbers, f"dated at no cycle: {letter}")
         require(letter.kind != "outage" or letter.at_s in self._failures_s, f"untrue: {letter}")
         self.by_address[letter.to].receive(letter, self._numbers[letter.at_s])
