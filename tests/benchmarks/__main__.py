@@ -5,7 +5,7 @@ import sys
 
 NAMES = [
     *("replay", "cycle", "gauge_files", "granules", "soil", "calibration", "forest", "seismic"),
-    *("maps", "landmarks", "runout", "console", "commands"),
+    *("maps", "landmarks", "runout", "console", "grids", "commands"),
 ]
 
 for name in NAMES:

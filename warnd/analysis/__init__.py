@@ -6,6 +6,7 @@
 - `replay` follows each site through its past, and scores the levels against landslides.
 - `calibration` fits local levels to a budget of days under alert.
 - `scores` and `intervals` are the verification scores and their uncertainty.
+- `map_rain` finds the rain for a day's hazard map among the settings' sources.
 - `reports` builds the HTML reports.
 
 Start with `replay.run`, which both the command and `interface` call.

@@ -137,6 +137,8 @@ def cautions(
     lines = [*rain.problems, *pack.remarks]
     if ground.verdict.rejected:
         lines.append(verdict_on_map(ground.verdict))
+    if pack.site_table:
+        lines.append("These rules differ by site. The map uses the climate that warns soonest.")
     if "ari95" in pack.inputs and not ari95_mm:
         lines.append("The pack's own line for wet ground is used. Give yours with --ari95.")
     pairs = zip(rain.days, rain.depth_mm, strict=True)
