@@ -16,6 +16,8 @@ _FEWEST_KEPT = 32  # a site's gauges, and those that check them
 _DAYS_ALIKE = 16  # sites whose records begin within these share what is loaded
 
 Load = Callable[[RainSource, WatchedSite, int], SourceRecord]
+# By name and first day: a gauge as it was loaded (under None), and as checked up to some last day.
+LoadedGauges = dict[tuple[str, int], dict[int | None, Gauge]]
 
 
 class GaugeNetwork:
@@ -24,9 +26,10 @@ class GaugeNetwork:
     `stored` names the gauges that have readings, and `load` gives one's readings from a day on.
     """
 
-    def __init__(self, watchlist: Watchlist, stored: Container[str], load: Load) -> None:
-        self._watchlist, self._stored, self._load = watchlist, stored, load
-        self._kept: dict[tuple[str, int], dict[int | None, Gauge]] = {}
+    def __init__(
+        self, watchlist: Watchlist, stored: Container[str], load: Load, kept: LoadedGauges
+    ) -> None:
+        self._watchlist, self._stored, self._load, self._kept = watchlist, stored, load, kept
 
     def sources(
         self, site: WatchedSite, first_day: int, last_day: int, followed_from_s: int

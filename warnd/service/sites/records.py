@@ -19,7 +19,7 @@ from warnd.engine.series.former_sources import inherit
 from warnd.engine.series.provisional import revise_entries
 from warnd.engine.series.record import SiteRecord, SourceRecord
 from warnd.ingest.feeds import cells
-from warnd.service.sites.network import GaugeNetwork
+from warnd.service.sites.network import GaugeNetwork, LoadedGauges
 from warnd.service.sites.source_changes import SourceChange, SourceChanges
 from warnd.service.sites.watchlist import RainSource, WatchedSite, Watchlist
 from warnd.store import packed
@@ -59,10 +59,15 @@ class SiteRecords:
         self.stored = all_sources(store)
         self.survey = watchlist.survey  # a cycle puts here only what is ready
         self.faults: dict[str, str] = {}  # why a site could not be scored
-        self.network = GaugeNetwork(watchlist, self.stored, self._gauge)
+        self._loaded_gauges: LoadedGauges = {}
         self._written_s = cache(partial(written_s, store))
         self._changes = self.remembered("changes", None, lambda: SourceChanges(watchlist))
         self._changes.refresh(store)
+
+    @property
+    def network(self) -> GaugeNetwork:
+        """The gauges that have a position. Keeping it would keep them in memory after a cycle."""
+        return GaugeNetwork(self.watchlist, self.stored, self._gauge, self._loaded_gauges)
 
     def changes(self, site: WatchedSite, first_day: int) -> list[SourceChange]:
         """List the changes of a site's sources from a day on, oldest first."""
