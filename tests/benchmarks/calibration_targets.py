@@ -14,11 +14,9 @@ import pandas as pd
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import cross_val_predict
 
-from tests.support.climates import stored_history, write_settings
+from tests.support.climates import fit_one, stored_history, write_settings
 from tests.support.commands import warnd
 from tests.support.data import ROOT
-from warnd.analysis.calibration.budget import Budget
-from warnd.analysis.calibration.fitting import fit_gauge
 from warnd.analysis.intervals import percentiles, resamples
 from warnd.analysis.landslides import Landslide
 from warnd.analysis.scores import Cutoffs, pr_auc
@@ -90,7 +88,7 @@ def held_out_days(place, history, rain_mm, with_forest):
         test, others = year == left_out, water_years(landslides, place.first_month) != left_out
         for name, known in {"general": landslides[:0], "local": landslides[others]}.items():
             own = [Landslide(None, day, None) for day in known.astype(int).tolist()]
-            hazard = history.score(fit_gauge(history.only(~test), own, known, Budget()).formulas)
+            hazard = history.score(fit_one(history.only(~test), own)[1])
             days.loc[test, name] = hazard[test]
             days.loc[test, f"{name} issued"] = np.roll(hazard, 1)[test]
     days = days[scored].copy()
@@ -147,8 +145,8 @@ def show_second_half(place, config, first, last):
     for name, words in choices.items():
         if words is not None:
             warnd("calibrate", "--config", config, "--until", until, "--out", out, *words)
-            [gauge] = json.loads((out / "results.json").read_text())["gauges"]
-            _, low, high = gauge["fit"]["levels"]["watch"]["outcome"]["days_a_year"].values()
+            region = json.loads((out / "results.json").read_text())["region"]
+            _, low, high = region["levels"]["watch"]["outcome"]["days_a_year"].values()
             print(f"  {name}: the report expects {low:.0f} to {high:.0f} days at watch or above")
         rules = name if words is None else out / "rules"
         period = ["--from", since, "--to", last]
