@@ -29,7 +29,7 @@ def test_a_storm_warns_beside_a_broken_file_and_then_the_silence_is_named(statio
     [subject] = station.cycle(1, 0.5)
     assert "WARNING" in subject
     assert "2024-02-29.tif: it is cut off" in station.command("check", expect=2).err
-    write_geotiff(broken, frames(5))
+    write_geotiff(station.folder / "whole.tif", frames(5)).replace(broken)
     station.cycle(4)
     assert station.state() == ("warning", "blind")
     [problem] = station.status()["problems"]

@@ -216,10 +216,9 @@ def _curved_axes(
         tree = KDTree(np.nan_to_num(centres).reshape(-1, 3))
         distance, nearest = tree.query(on_sphere(places.lat, places.lon))
         rows, columns = np.unravel_index(nearest, lat.shape)
-        sides = [
-            np.linalg.norm(step[rows, columns], axis=-1)
-            for step in np.gradient(centres, axis=(0, 1))
-        ]
+        sides = np.linalg.norm(
+            np.array(np.gradient(centres, axis=(0, 1)))[:, rows, columns], axis=-1
+        )
         return Cells(np.where(distance <= np.hypot(*sides) / 2, rows, -1), columns)
 
     return (len(rain.shape) - 2, len(rain.shape) - 1), find, (lat.tobytes(), lon.tobytes())

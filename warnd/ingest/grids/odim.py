@@ -52,7 +52,7 @@ def odim_contents(file: h5py.File, form: GridFormat, places: Places) -> Contents
         return float(np.ravel(what.get(key, default))[0])
 
     def values(frames: Integers) -> Floats:
-        layout = (form.crs or text_of(where["projdef"]), data.shape)
+        layout: tuple[Any, ...] = (form.crs or text_of(where["projdef"]), data.shape)
         layout += tuple(np.ravel(where[key])[0] for key in ("UL_lat", "UL_lon", "xscale", "yscale"))
         cells = places.cells(layout, lambda: _cells(places, *layout))
         stored = read_cells(lambda _, rows, columns: data[rows, columns][None], frames, cells)

@@ -59,7 +59,7 @@ class GridRain(NamedTuple):
 
     def only(self, periods: NDArray[np.bool_] | slice) -> "GridRain":
         """Keep some of the periods."""
-        return GridRain(*(part[periods] for part in self))
+        return GridRain(self.starts_s[periods], self.ends_s[periods], self.depth_mm[periods])
 
 
 def format_of(path: Path) -> str | None:
@@ -155,8 +155,8 @@ def _rain(
         running = before[part] >= 0
         frames = np.union1d(part, before[part][running])
         values = contents.values(frames)
-        totals_mm = np.where(values < _LARGEST_NUMBER, values, np.nan) * scale[frames, None]
-        totals_mm = _not_negative(totals_mm, _ROUNDING_MM)
+        values = np.where(values < _LARGEST_NUMBER, values, np.nan)
+        totals_mm = _not_negative(values * scale[frames, None], _ROUNDING_MM)
         found_mm = totals_mm[np.searchsorted(frames, part)]
         found_mm[running] -= totals_mm[np.searchsorted(frames, before[part][running])]
         depth_mm[first : first + step] = _not_negative(found_mm, _DRIFT_MM)

@@ -19,7 +19,7 @@ from warnd.config.feeds import Imerg, Network
 from warnd.config.grids import GridSettings
 from warnd.core.calendar import Calendar
 from warnd.core.errors import InputError
-from warnd.core.neighbours import find_neighbours
+from warnd.core.neighbours import find_neighbours, shares_of
 from warnd.core.progress import progress_bar, tracked
 from warnd.core.rain_limits import judge_rain
 from warnd.core.readings import Quality, Readings, usable
@@ -212,10 +212,9 @@ def interpolate_gauges(
     found_mm, covered = np.zeros((2, len(days), len(places.lat)), np.float32)
     for day, (mm, whole) in enumerate(zip(depth_mm, observed, strict=True)):
         for share, counts in (0.5, np.maximum(whole, mm > 0)), (1, whole):
-            weights = near.weight * counts[near.gauge]
-            total = weights.sum(axis=1)
-            mean_mm = (weights * mm[near.gauge]).sum(axis=1) / np.where(total > 0, total, 1)
-            found_mm[day], covered[day, total > 0] = np.maximum(found_mm[day], mean_mm), share
+            weights = shares_of(near.weight, near.km, counts[near.gauge] > 0)
+            mean_mm, reached = (weights * mm[near.gauge]).sum(axis=1), weights.any(axis=1)
+            found_mm[day], covered[day, reached] = np.maximum(found_mm[day], mean_mm), share
     return _gridded(grid, days, found_mm, covered)
 
 
