@@ -53,6 +53,16 @@ def test_the_rain_before_and_after_the_change_adds_up_on_its_day(station):
     assert cr14_at(station, 0, 4.2) == ("warning", 65)
 
 
+def test_a_window_that_rolls_keeps_the_evening_of_the_day_that_it_is_leaving(station):
+    station.write("own.toml", '[levels]\nwarning = "cr14 >= 203"')
+    use(station, "main", rules="own.toml")
+    station.write("main.csv", hourly_csv([0] * (24 * 6 + 20) + [40] + [0] * (24 * 13 + 5), -20))
+    assert cr14_at(station, 0, 2.2) == ("normal", 40)
+    use(station, "other", rules="own.toml")
+    station.write("other.csv", hourly_csv([0] * (24 * 20 + 3), -20))
+    assert cr14_at(station, 0, 3.2) == ("normal", 40)
+
+
 def test_the_past_of_a_wrong_dry_gauge_hides_no_rain_of_the_right_one(station):
     use(station, "main")
     station.rain([0, 0])

@@ -106,7 +106,8 @@ class SiteRecords:
                 until_s = min(at_s or max(ends_s), site.calendar.start_s(last_day + 2))
                 if until_s >= site.calendar.start_s(first_day):
                     past = self._own_record(earlier, first_day, last_day, followed_from_s)
-                    record = inherit(record, past, first_day, until_s, site.pack.rain_lookback_days)
+                    days_felt = site.pack.rain_lookback_days + record.rolls
+                    record = inherit(record, past, first_day, until_s, days_felt)
         return record._replace(grounds=self.grounds(site))
 
     def _own_record(
