@@ -91,8 +91,8 @@ class HourlyRain:
         """The gap in some sources that holds an hour. Kept rain counts as the first source's."""
         firsts_s, stops_s = zip(*(record.silence(hour_s) for record in records), strict=True)
         first_s, stop_s = max(firsts_s), min(stops_s)
-        if self._pasts and stop_s - first_s < inf:
-            days = range(day_at(first_s), min(day_at(stop_s), day_at(self._pasts[-1][1])) + 1)
+        if self._pasts and first_s > -inf:
+            days = range(day_at(first_s), day_at(min(stop_s, self._pasts[-1][1])) + 1)
             for kept_s in (kept_s for day in days for kept_s in self._kept_um(day)):
                 if kept_s < hour_s:
                     first_s = max(first_s, kept_s + HOUR_S)
