@@ -18,7 +18,7 @@ from warnd.service.sites.records import SiteRecords
 from warnd.service.sites.watchlist import WatchedSite, by_pack
 
 SITES_AT_ONCE = 250
-_STEPS_AT_ONCE = 100_000
+_STEPS_AT_ONCE = 60_000
 _SPARE_DAYS = 4
 _PLAINEST_RULES = '[levels]\nwatch = "cr1 > 0"'
 

@@ -59,6 +59,7 @@ def evaluate_for_cycle(
             )
             evaluations.append(evaluation)
             calm.keep(site, site_levels, evaluation)
+    records.network.forget()  # to make room for the reports
     return evaluations
 
 

@@ -58,7 +58,13 @@ class GaugeNetwork:
         """Say what its neighbours now show to be wrong with a gauge, if anything."""
         first_day = today - max(STEP_DAYS, STUCK_SPAN_DAYS) - 1
         own = self._gauge(self._watchlist.gauges[label].source, first_day).versions
-        return latest_finding(own, *self._checked_by(label, first_day, today))
+        finding = latest_finding(own, *self._checked_by(label, first_day, today))
+        self.forget()  # so few days are quick to load again
+        return finding
+
+    def forget(self) -> None:
+        """Free the memory of the gauges that have been loaded."""
+        self._kept.clear()
 
     def _gauge(self, spec: RainSource, first_day: int, last_day: int | None = None) -> Gauge:
         """Load a gauge and, given a `last_day`, check it up to then."""
