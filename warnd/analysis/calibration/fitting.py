@@ -17,7 +17,7 @@ from warnd.analysis.calibration.budget import Budget, cutoffs_for, set_levels
 from warnd.analysis.calibration.formulas import Formulas, as_formulas
 from warnd.analysis.calibration.hazard_scores import Climate, fit_climate, general_formulas
 from warnd.analysis.calibration.outcomes import CutoffOption, Evidence, Tally, outcome_of
-from warnd.analysis.calibration.past_storms import count_past_storms
+from warnd.analysis.calibration.past_storms import ScoredDays, count_past_storms
 from warnd.analysis.calibration.pooling import Sample
 from warnd.analysis.calibration.scored_gauge import Gauge, ScoredGauge, score_gauge
 from warnd.analysis.calibration.selection import ChosenScore, ScoreTrial, choose, general_choice
@@ -104,8 +104,8 @@ def fit_region(
 
     factor, safest = np.concatenate(factors), int(np.argmax(lowest, axis=0)[0])
     columns = factor, sites.landslide_days().astype(int), fitted.expected.round(2)
-    days = [one.days for one in scored]
-    reported = np.concatenate([own.dates[own.reported] for own in days])
+    days = _whole_region(scored, factors)
+    reported = days.dates[days.reported]
     has_learned = choice.trials or (len(factor) > 1 and fitted.expected.any())
     return RegionFit(
         score=choice.title,
@@ -121,8 +121,8 @@ def fit_region(
         susceptibility_ratio=fitted.susceptibility_ratio,
         safest_climate=scored[safest].climate,
         safest_factor=min(float(levels.bounds[safest][1]), 1),
-        past_storms=count_past_storms("hazard", days, levels.cutoffs[Level.WATCH] / factor.max()),
-        landslide_period=(reported.min().item(), reported.max().item()) if has_learned else None,
+        past_storms=count_past_storms("hazard", [days], levels.cutoffs[Level.WATCH]),
+        landslide_period=(reported[0].item(), reported[-1].item()) if has_learned else None,
         refusals=refusals,
         warnings=[
             *cautions.of_levels(evidence, budget, equal),
@@ -165,6 +165,19 @@ def _choose_score(
     unrelated = choice.trials and not beats_chance(history, choice.held_out, steps.scored)
     uneven = uneven_reporting(history, choice.held_out, steps.scored)
     return choice, [text for text in (cautions.UNRELATED if unrelated else None, uneven) if text]
+
+
+def _whole_region(gauges: Sequence[ScoredGauge], factors: Sequence[Values]) -> ScoredDays:
+    """Give each day's highest hazard at any site, so that one storm counts once."""
+    first = min(one.days.dates[0] for one in gauges)
+    dates = np.arange(first, max(one.days.dates[-1] for one in gauges) + 1)
+    highest, (landslide, reported) = np.zeros(len(dates)), np.zeros((2, len(dates)), bool)
+    for one, own in zip(gauges, factors, strict=True):
+        day = np.searchsorted(dates, one.days.dates)
+        highest[day] = np.maximum(highest[day], one.days.highest * one.days.reported * own.max())
+        landslide[day] |= one.days.landslide
+        reported[day] |= one.days.reported
+    return ScoredDays(dates, highest, landslide, reported)
 
 
 def _cutoffs_to_match(gauges: Sequence[ScoredGauge], hazards: Values) -> dict[Level, float]:

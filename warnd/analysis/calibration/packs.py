@@ -50,8 +50,6 @@ def region_pack(fit: RegionFit, advice: Mapping[str, Advice]) -> Pack:
     values = {FACTOR: fit.safest_factor} | fit.safest_climate
     places = counted(len(fit.sites), "site"), counted(len(fit.gauges), "rain record")
     content = _content(fit, *places, usual, values, formulas) | {"sites_file": TABLE}
-    if fit.past_storms:
-        content["past_storms"] = fit.past_storms | {"score": "rain_score"}
     table = _table(fit, advice, usual)
     return compose_pack(Path(RULES, REGION_PACK), content, f"{COMMENT} {TABLE_COMMENT}", table)
 
