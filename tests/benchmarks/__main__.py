@@ -5,7 +5,7 @@ import sys
 
 NAMES = [
     *("replay", "cycle", "gauge_files", "granules", "soil", "calibration", "forest", "seismic"),
-    *("maps", "landmarks", "runout", "console", "grids", "commands"),
+    *("maps", "landmarks", "runout", "console", "grids", "commands", "regional_speed"),
 ]
 
 for name in NAMES:

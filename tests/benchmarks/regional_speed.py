@@ -3,6 +3,7 @@
 Every site takes "nearby" rain. An optional argument names a folder in which to keep the readings.
 """
 
+import os
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -26,7 +27,12 @@ def measure(folder):
     random, config = np.random.default_rng(0), folder / "warnd.toml"
 
     def cost(*words):
-        return process_cost([*WARND, *words, "--config", config], repeats=1)
+        """The processor time, which other work on the machine hardly changes, and the memory."""
+        before = os.times()
+        _, peak_mb = process_cost([*WARND, *words, "--config", config], repeats=1)
+        after = os.times()
+        seconds = after.children_user + after.children_system
+        return seconds - before.children_user - before.children_system, peak_mb
 
     (folder / "rain").mkdir(parents=True, exist_ok=True)
     config.write_text(SETTINGS + PLACES.replace("pack.toml", "ft185"))

@@ -16,7 +16,7 @@ from warnd.core.units import SHORTEST_DAY_S, UM_PER_MM
 from warnd.engine.evaluate import series_needs
 from warnd.engine.series.rain_arrays import FALLBACK
 from warnd.engine.series.record import SeriesNeeds, SiteRecord
-from warnd.service.sites.watchlist import WatchedSite
+from warnd.service.sites.watchlist import WatchedSite, in_strips
 
 LEAST_DAYS = 700  # two years, less the first weeks, whose wetness is unknown
 LEAST_DAYS_A_MONTH = 20
@@ -72,7 +72,8 @@ def group_by_gauge(records: PastRecords) -> list[GaugeGroup]:
             group
         )
     of_gauges = kinds.pop(False, [])
-    return of_gauges + [group for alike in kinds.values() for group in _merged(alike)]
+    merged = [group for alike in kinds.values() for group in _merged(alike)]
+    return of_gauges + sorted(merged, key=lambda group: in_strips(group.sites[0]))
 
 
 def _goes_by_position(site: WatchedSite) -> bool:

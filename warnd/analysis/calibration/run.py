@@ -1,5 +1,6 @@
 """A whole calibration, from past rain to a folder of rules and their report."""
 
+import random
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -32,9 +33,11 @@ from warnd.core.errors import InputError
 from warnd.core.times import date_of, wall_clock
 from warnd.engine.rules.pack_file import Advice
 from warnd.engine.rules.scoring import Levels
-from warnd.service.sites.watchlist import Watchlist
+from warnd.service.sites.assessment import steps_a_day
+from warnd.service.sites.watchlist import Watchlist, in_strips
 from warnd.store.database import FILE_NAME
 
+MOST_READINGS_REPLAYED, FEWEST_REPLAYED = 30_000_000, 20
 REPLACED = "replaced"  # the folder of packs that the region's has taken over from
 
 
@@ -86,8 +89,8 @@ def fit_sites(
     period = _period(records, last_day)
     landslides = UsableLandslides.of(known_landslides(inventory, watchlist, archive), period)
     scoring = inventory is not None or len(landslides.dates) > 0
-    replayed = _sample_of(watchlist)
-    is_whole = replayed is watchlist
+    replayed = _sites_to_replay(records, period)
+    is_whole = len(replayed.sites) == len(watchlist.sites)
     before = None
     if current.exist and not current.unloadable:
         before = run_backtest("Current rules", archive.records(replayed), period, True)
@@ -131,15 +134,18 @@ def fit_sites(
     )
 
 
-def _sample_of(watchlist: Watchlist) -> Watchlist:
-    """Give the sites to replay: all of them or, if they are many, a random sample with no zones."""
-    if len(watchlist.sites) <= MOST_HISTORIES:
-        return watchlist
-    ids = np.random.default_rng(0).choice(len(watchlist.sites), MOST_HISTORIES, replace=False)
-    every = list(watchlist.sites.values())
-    sites = {every[n].id: every[n] for n in np.sort(ids)}
-    tables = {"sites": {site.id: site.settings for site in sites.values()}, "zones": {}}
-    return Watchlist(watchlist.settings.model_copy(update=tables), sites)
+def _sites_to_replay(records: PastRecords, period: Period) -> Watchlist:
+    """Give every site or, if replaying them all would be slow, a random sample with no zones."""
+    settings, every = records.watchlist.settings, list(records.watchlist.sites.values())
+    steps = steps_a_day(source.step_s for site in every for source in records.stored_for(site))
+    readings = period.day_count * steps * max(len(site.sources) for site in every)
+    most = int(np.clip(MOST_READINGS_REPLAYED // readings, FEWEST_REPLAYED, MOST_HISTORIES))
+    zones = settings.zones
+    if len(every) > most:
+        every, zones = random.Random(0).sample(every, most), {}
+    sites = {site.id: site for site in sorted(every, key=in_strips)}
+    tables = {"sites": {site.id: site.settings for site in sites.values()}, "zones": zones}
+    return Watchlist(settings.model_copy(update=tables), sites)
 
 
 def _period(records: PastRecords, last_day: int | None) -> Period:

@@ -156,14 +156,15 @@ def by_pack(sites: Iterable[WatchedSite], most: int) -> Iterator[list[WatchedSit
     Sites with interpolated rain come beside their neighbours, with whom they share gauges.
     """
     groups: dict[Pack, list[WatchedSite]] = {}
-    for site in sorted(sites, key=_in_strips):
+    for site in sorted(sites, key=in_strips):
         groups.setdefault(site.pack, []).append(site)
     for group in groups.values():
         for first in range(0, len(group), most):
             yield group[first : first + most]
 
 
-def _in_strips(site: WatchedSite) -> tuple[float, ...]:
+def in_strips(site: WatchedSite) -> tuple[float, ...]:
+    """Give a key by which sites with interpolated rain sort beside their neighbours."""
     return (
         (site.point[0] // _STRIP_DEGREES, site.point[1])
         if site.is_interpolated and site.point
