@@ -53,8 +53,8 @@ def many_sites(folder):
         f's{n} = {{ rain = "all/g{n}", rules = "ft185", notify = "duty" }}\n' for n in range(SITES)
     )
     seconds, peak_mb = calibration_cost(write_settings(folder, places), repeats=1)
-    packs = len(list(folder.glob("out/rules/*.toml")))
-    print(f"{packs:,} sites, each with its own gauge: {seconds:.0f} s, {peak_mb:.0f} MB")
+    sites = len(pd.read_csv(folder / "out" / "rules" / "sites.csv"))
+    print(f"{sites:,} sites, each with its own gauge: {seconds:.0f} s, {peak_mb:.0f} MB")
 
 
 if __name__ == "__main__":
