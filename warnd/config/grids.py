@@ -73,6 +73,7 @@ class GridFormat(Section):
     crs: str | None = None
     step: Step | None = None
     stamp: Literal["start", "middle", "end"] | None = None
+    totals_since: Literal["previous", "midnight", "first"] | None = None
     start: Annotated[datetime, BeforeValidator(_start)] | None = None
     date_format: Annotated[str, AfterValidator(_date_format)] | None = None
     timezone: ZoneName = "UTC"

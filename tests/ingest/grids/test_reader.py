@@ -99,6 +99,21 @@ def test_a_models_running_totals_become_the_rain_of_each_period(tmp_path, parame
     assert read(path) == expected
 
 
+def test_running_totals_with_no_bounds_are_asked_about_and_real_rain_is_not(tmp_path):
+    path, rain_mm, hours = tmp_path / "a.nc", [0, 2, 3, 0, 0, 9, 1, 0], range(20, 28)
+    write_netcdf(path, frames(*np.cumsum(rain_mm)), hours)
+    assert "Set totals_since" in refusal(path, stamp="end")
+    assert [mm for *_, mm in read(path, totals_since="first")] == rain_mm[1:]
+    assert read(path, stamp="end", totals_since="previous")[-1][2] == 15
+    write_netcdf(path, frames(0, 2, 5, 5, 5, 9, 10, 10), hours)  # starting again after midnight
+    found = read(path, totals_since="midnight")
+    assert [mm for *_, mm in found] == rain_mm
+    assert (found[0][:2], found[5][:2]) == (("01T00:00", "01T20:00"), ("02T00:00", "02T01:00"))
+    for real_mm in rain_mm, [0, 0, 1, 2, 4, 8, 16, 32], [0, 5, 5, 5, 5, 5, 5, 5]:
+        found = read(write_netcdf(path, frames(*real_mm), hours), stamp="end")
+        assert [mm for *_, mm in found] == real_mm
+
+
 def test_a_geotiff_is_dated_by_its_name_and_nothing_is_guessed(tmp_path):
     def named(name, *values, **options):
         return write_geotiff(tmp_path / name, frames(*values or [8]), **options)

@@ -13,6 +13,7 @@ Floats = NDArray[np.floating]
 Integers = NDArray[np.int64]
 
 RAIN_WORDS = re.compile(r"precip|rain|qpe|prcp|^(?:tp|pr|rr|pcp|ppt|apcp)$", re.IGNORECASE)
+LARGEST_NUMBER = 1e20  # anything above is a fill value
 _VALUES_AT_ONCE = 8_000_000
 _MOST_NAMED = 12
 
@@ -39,6 +40,7 @@ class Contents(NamedTuple):
     stamp: str | None = None  # which end of a period the format's times mark, if it has a rule
     labels: tuple[str, ...] = ()  # of the frames, which may hold their dates
     accumulated: bool = False  # amounts, even if their unit is that of a rate
+    may_be_running: Callable[[], bool] = lambda: False  # totals, though no period is stated
 
 
 class Places:
@@ -57,12 +59,11 @@ class Places:
     def projected(self, crs: Any) -> tuple[Floats, Floats]:
         """Give x and y in a coordinate system; NaN where it has no room for a place."""
         from rasterio import warp
-        from rasterio._err import CPLE_BaseError
 
         def project(lon: Floats, lat: Floats) -> Floats:
             try:
                 return np.array(warp.transform("EPSG:4326", crs, lon, lat))
-            except CPLE_BaseError:  # GDAL fails them all for one, so look for that one
+            except Exception:  # of no public class. GDAL fails them all for one, so look for that
                 if len(lon) == 1:
                     return np.full((2, 1), np.nan)
                 halves = zip(np.array_split(lon, 2), np.array_split(lat, 2), strict=True)

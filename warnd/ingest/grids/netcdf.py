@@ -15,8 +15,9 @@ import h5py
 import numpy as np
 
 from warnd.config.grids import TIME_UNITS_S, GridFormat
-from warnd.core.units import HOUR_S, MINUTE_S
+from warnd.core.units import HOUR_S, MINUTE_S, SHORTEST_DAY_S
 from warnd.ingest.grids.contents import (
+    LARGEST_NUMBER,
     RAIN_WORDS,
     Cells,
     Contents,
@@ -45,6 +46,9 @@ _AXES = {  # by standard name: the other names and units by which each is known
     "projection_y_coordinate": ("y", "northing"),
     "projection_x_coordinate": ("x", "easting"),
 }
+_ACCUMULATED = re.compile("accum|cumul|running", re.IGNORECASE)
+_SAMPLE_CELLS, _SAMPLE_FRAMES = 16, 2_000  # each way from a site; and from the file's start
+_FEWEST_SIGNS = 7
 _UNWRITTEN = {"i2": -32_767, "u2": 65_535, "i4": -2_147_483_647}  # NetCDF's default fill values
 
 
@@ -129,7 +133,35 @@ def netcdf_contents(path: Path, variables: Variables, form: GridFormat, places: 
     def values(frames: Integers) -> Floats:
         return rain.unpack(read_cells(read, frames, places.cells(layout, find_cells)), form.missing)
 
-    return Contents(count, rain.text("units"), values, times_s, starts_s)
+    def may_be_running() -> bool:
+        if times_s is not None and np.ptp(times_s) < (count - 1) * SHORTEST_DAY_S:
+            described = (rain.text(key) for key in ("long_name", "description", "GRIB_stepType"))
+            if _ACCUMULATED.search(" ".join([rain.name, *described])):
+                return True
+        cells = np.transpose(places.cells(layout, find_cells))
+        for cell in cells[(cells >= 0).all(axis=1)][:1]:
+            box = (slice(max(n - _SAMPLE_CELLS, 0), n + _SAMPLE_CELLS) for n in cell)
+            sample = rain.unpack(read(np.arange(min(count, _SAMPLE_FRAMES)), *box), form.missing)
+            return _seldom_falls(sample.reshape(len(sample), -1))
+        return False
+
+    unit = rain.text("units")
+    return Contents(count, unit, values, times_s, starts_s, may_be_running=may_be_running)
+
+
+def _seldom_falls(values: Floats) -> bool:
+    """Whether frames x cells behave as running totals, which only rise or stand until a restart.
+
+    Real rain eases somewhere in about every other frame. Standing is the stronger sign.
+    """
+    values = np.where(values < LARGEST_NUMBER, values, np.nan)
+    slack = np.nan_to_num(values).max() / 1_000  # for packing
+    change = np.where(values[:-1] > 10 * slack, np.diff(values, axis=0), np.nan)
+    falls = (change < -slack).any(axis=1)
+    rises = (change > slack).any(axis=1) & ~falls
+    stands = (np.abs(change) <= slack).any(axis=1) & ~falls
+    signs = rises.sum() + 2 * stands.sum()
+    return bool(rises.sum() > 2 * falls.sum() and signs >= max(_FEWEST_SIGNS, 5 * falls.sum()))
 
 
 def _rain(variables: Variables, wanted: str | None) -> Variable:

@@ -23,6 +23,10 @@ _YEARS_S = (
     datetime(2200, 1, 1, tzinfo=UTC).timestamp(),
 )
 _SET_STEP = 'Set step to the time that each one stands for, as in step = "10m" or "1d".'
+_SET_TOTALS_SINCE = (
+    'Set totals_since to "midnight" if they start again each day (ERA5-Land), "first" if they run '
+    'through the file (WRF), or "previous" if each is the rain of its own step (ERA5).'
+)
 _SET_FORMAT = 'Set date_format to the way in which its name shows it, as in "%d%m%Y_%H%M".'
 
 
@@ -33,11 +37,30 @@ def periods_s(
     times_s, starts_s = contents.times_s, contents.starts_s
     if times_s is not None and not ((_YEARS_S[0] < times_s) & (times_s < _YEARS_S[1])).all():
         raise ValueError("times that have not been written")
+    if starts_s is not None and times_s is not None and (starts_s != times_s).any():
+        return _to_minute(starts_s), _to_minute(times_s)
+    if not (form.totals_since or is_rate) and contents.may_be_running():
+        raise Doubt("its values may be running totals", _SET_TOTALS_SINCE)
+    if running := form.totals_since in ("midnight", "first"):
+        form = form.model_copy(update={"stamp": "end"})
     if form.start:
         starts_s, times_s = _from_start(form.start, contents.frame_count, form)
-    elif starts_s is None or times_s is None or (starts_s == times_s).all():
+    else:
         starts_s, times_s = _around_stamps(contents, name, form, is_rate)
+    if running:
+        starts_s = _running_since_s(_to_minute(times_s), form)
     return _to_minute(starts_s), _to_minute(times_s)
+
+
+def _running_since_s(ends_s: Integers, form: GridFormat) -> Floats:
+    """Give the instant from which each running total counts."""
+    if len(ends_s) < 2:
+        raise Doubt("it holds a running total at one time only", "Join a run's files into one.")
+    if form.totals_since == "first":
+        return np.full(len(ends_s), float(ends_s.min()))
+    zone = ZoneInfo(form.timezone)
+    days = (datetime.fromtimestamp(end_s - 1, zone) for end_s in ends_s.tolist())
+    return np.array([datetime.combine(day, time(), zone).timestamp() for day in days])
 
 
 def in_turn(starts_s: Integers, ends_s: Integers) -> tuple[Integers, Integers]:

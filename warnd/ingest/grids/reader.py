@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from warnd.config.grids import GridFormat, parse_rain_unit
 from warnd.core.errors import InputError, require_extra
 from warnd.core.times import LONG_AGO_S, NEVER_S
-from warnd.ingest.grids.contents import Contents, Doubt, Floats, Integers, Places
+from warnd.ingest.grids.contents import LARGEST_NUMBER, Contents, Doubt, Floats, Integers, Places
 from warnd.ingest.grids.periods import in_turn, periods_s
 from warnd.ingest.tables.contents import MAX_BYTES, read_content, unpacked
 
@@ -41,7 +41,6 @@ _FORMATS = {  # by the bytes that a file starts with
 }
 _HEAD_BYTES = 128  # a bulletin's heading may come before a GRIB message
 _ROUNDING_MM = 0.001  # packing leaves dry cells a little below zero
-_LARGEST_NUMBER = 1e20  # anything above is a fill value
 _DRIFT_MM = 0.5  # by which packing may make a running total fall
 _GDAL_CACHE_BYTES = 32 * 2**20
 _CHUNK_VALUES = 4_000_000
@@ -155,7 +154,7 @@ def _rain(
         running = before[part] >= 0
         frames = np.union1d(part, before[part][running])
         values = contents.values(frames)
-        values = np.where(values < _LARGEST_NUMBER, values, np.nan)
+        values = np.where(values < LARGEST_NUMBER, values, np.nan)
         totals_mm = _not_negative(values * scale[frames, None], _ROUNDING_MM)
         found_mm = totals_mm[np.searchsorted(frames, part)]
         found_mm[running] -= totals_mm[np.searchsorted(frames, before[part][running])]

@@ -9,7 +9,6 @@ import numpy as np
 from affine import Affine
 from numpy.typing import ArrayLike, NDArray
 from rasterio import warp
-from rasterio._err import CPLE_BaseError
 from rasterio.crs import CRS
 from rasterio.windows import Window
 
@@ -30,7 +29,7 @@ def reproject_points(source: CRS, target: CRS, x: ArrayLike, y: ArrayLike) -> tu
         return x, y
     try:
         new_x, new_y = warp.transform(source, target, x.ravel(), y.ravel())
-    except CPLE_BaseError:
+    except Exception:  # GDAL's errors have no public class
         return np.full(x.shape, np.nan), np.full(x.shape, np.nan)
     return np.reshape(new_x, x.shape), np.reshape(new_y, x.shape)
 

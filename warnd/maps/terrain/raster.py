@@ -10,10 +10,9 @@ import numpy as np
 import rasterio
 from numpy.typing import ArrayLike, NDArray
 from rasterio import warp
-from rasterio._err import CPLE_BaseError
 from rasterio.crs import CRS
 from rasterio.enums import Resampling
-from rasterio.errors import NotGeoreferencedWarning, RasterioError
+from rasterio.errors import NotGeoreferencedWarning
 from rasterio.io import DatasetReader
 from rasterio.vrt import WarpedVRT
 from rasterio.windows import Window
@@ -48,7 +47,9 @@ def open_raster(path: Path) -> Iterator[DatasetReader]:
                     path, "it has no coordinate system", "Assign the right one in a GIS, and save."
                 )
             yield source
-    except (RasterioError, CPLE_BaseError) as error:
+    except Exception as error:
+        if not type(error).__module__.startswith("rasterio"):  # GDAL's have no public class
+            raise
         cause = f"not a readable raster: {error.__cause__ or error}"
         raise InputError(path, cause, "Export it as a GeoTIFF.") from None
 
