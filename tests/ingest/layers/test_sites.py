@@ -43,6 +43,13 @@ def test_geojson_needs_no_extra_and_keeps_its_other_columns(tmp_path, monkeypatc
     assert json.loads(found["A7-E25"]["shape"])["type"] == "Polygon"
 
 
+@pytest.mark.parametrize(("lat", "traffic"), [("43,5", 12_000), ("43", 12_000), ("43.5", 12)])
+def test_a_point_groups_thousands_in_a_table_with_decimal_commas(tmp_path, lat, traffic):
+    (tmp_path / "a.csv").write_text(f"id;lat;lon;traffic\na;{lat};13;12.000\nb;{lat};13;800\n")
+    found = [site["attributes"]["traffic"] for site in sites(tmp_path / "a.csv").values()]
+    assert found == [traffic, 800]
+
+
 def test_other_formats_give_the_same_site(tmp_path):
     for name in "a.gpkg", "a.shp":
         shapes = shapely.to_wkb([shapely.Point(500_000, 0)])

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from warnd.core.errors import InputError
 from warnd.ingest.layers.reader import Layer
 from warnd.ingest.layers.shapes import Shape
+from warnd.ingest.tables.numbers import has_thousands_points, parse_numbers
 from warnd.ingest.tables.table import NAMES, Table, degrees, find_axis
 
 _LISTS = ("rain", "notify", "zone")
@@ -38,7 +39,7 @@ def read_rows(layer: Layer, columns: Mapping[str, str | None], setting: str) -> 
         names["id"] = names["name"]
     cells = {key: _cells(table, key, name) for key, name in names.items()}
     others = {
-        name: (table.numbers(name) if table.is_numeric(name) else table.texts(name)).tolist()
+        name: _attribute(table, name)
         for name in table.header
         if name not in names.values() and table.header.count(name) == 1
     }
@@ -50,6 +51,16 @@ def read_rows(layer: Layer, columns: Mapping[str, str | None], setting: str) -> 
             )
         elif keys or attributes or shape:
             raise InputError(table.where(row), f"{names['id']} is blank", "Give it an id.")
+
+
+def _attribute(table: Table, name: str) -> list[Any]:
+    """Read a column as numbers if it holds nothing else, and otherwise as text."""
+    column = table.column(name)
+    cells, others = column.distinct, (cell for other in table.columns for cell in other.distinct)
+    if grouped := has_thousands_points(cells, others, table.comma_is_usual):
+        cells = [cell.replace(".", "") for cell in cells]
+    values, unreadable = parse_numbers(cells, grouped or table.comma_is_usual)
+    return (column.texts() if unreadable.any() else values[column.codes]).tolist()
 
 
 def _column(table: Table, key: str, named: str | None, setting: str) -> str | None:

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -41,6 +42,18 @@ def parse_numbers(cells: list[str], comma_is_usual: bool = False) -> Numbers:
     values[np.isinf(values)] = np.nan
     filled = np.array([not NO_VALUE.fullmatch(text) for text in texts], bool)
     return Numbers(values, np.isnan(values) & filled)
+
+
+def has_thousands_points(cells: list[str], others: Iterable[str], comma_is_usual: bool) -> bool:
+    """Tell whether "12.000" among some cells is 12000, by how the rest of their table is written.
+
+    It is not for rain, where a wrong guess would be a thousandfold flood.
+    """
+    pointed = [plain(cell) for cell in cells if "." in cell]
+    if not pointed or not all((g := _GROUPED.fullmatch(text)) and g[1] == "." for text in pointed):
+        return False
+    marks = {_decimal_mark(plain(cell)) for cell in others if len(cell) < _LONGEST} - {""}
+    return marks == {","} if marks else comma_is_usual
 
 
 def _decimal_mark(text: str) -> str:
