@@ -16,6 +16,7 @@ from warnd.store.database import Store
 
 # West and east are 5 km either side of the slope. The third is too far off to matter much.
 GAUGES = {"west": (0, -0.0449), "east": (0, 0.045), "far": (0.4, 0)}
+PLACES = GAUGES | {"north": (0.1, 0)}
 RULES = """
 hold_hours = 3
 [levels]
@@ -27,7 +28,7 @@ warning = "cr1 >= 60 or cr3 >= 300"
 def set_up(station, gauges=("west", "east"), lon=0.0, keys=None):
     station.write("pack.toml", RULES)
     tables = [
-        f'[gauges.{name}]\npath = "{name}.csv"\nlat = {GAUGES[name][0]}\nlon = {GAUGES[name][1]}\n'
+        f'[gauges.{name}]\npath = "{name}.csv"\nlat = {PLACES[name][0]}\nlon = {PLACES[name][1]}\n'
         + (keys or {}).get(name, "")
         for name in gauges
     ]
@@ -128,6 +129,17 @@ def test_a_blocked_gauge_is_passed_over_on_the_third_wet_day(station, dribble_mm
     assert states == {"west": state, "east": "ok", "far": "ok"}
     assert "Problem: gauge west: it has caught" in station.command("status").out
     assert station.site()["passed_over"] == [["2024-03-01", "2024-03-03"]]
+
+
+@pytest.mark.parametrize(("north_mm", "level"), [(3, "warning"), (1, "normal")])
+def test_a_gauge_that_misses_a_storm_which_soaks_all_its_neighbours_does_not_hide_it(
+    station, north_mm, level
+):
+    set_up(station, [*GAUGES, "north"], lon=-0.04)
+    hours(station, west=[0] * 20, east=[4] * 20, far=[4] * 20, north=[north_mm] * 20)
+    station.cycle(0, 20.5)
+    assert station.site()["level"] == level
+    assert station.status()["gauges"][0]["state"] == ("stuck" if level == "warning" else "ok")
 
 
 def test_a_lone_downpour_warns_as_doubtful(station):

@@ -1,7 +1,8 @@
 """Check a gauge against its neighbours. No check takes rain away.
 
-- A gauge that stays dry while they are wet is *stuck* or *blocked*. Its readings are marked as too
-  dry, and can then only add to a site's rain.
+- A gauge that stays dry while they are wet, for three days or through one storm that soaks them
+  all, is *stuck* or *blocked*. Its readings are marked as too dry, and can then only add to a
+  site's rain.
 - A *lone downpour* counts in full, and is marked as doubtful.
 - A gauge that is *a day out of step*, or that repeats one value, is only reported.
 """
@@ -28,6 +29,8 @@ Amounts = NDArray[np.float64]
 CHECKING_GAUGES = 5
 FAR_LESS = 0.1  # of another gauge's rain
 DOWNPOUR_UM = 40 * UM_PER_MM  # in 24 hours
+_STORM_UM = 30 * UM_PER_MM  # in 24 hours, at every neighbour that reports
+_STORM_GAUGES = 3  # with fewer, the storm may well have missed the gauge
 STEP_DAYS = 90  # over which a gauge is seen to be out of step
 _STEP_WET_DAYS = 5
 _STEP_CORRELATION = 0.7  # at least, once it is moved by a day
@@ -60,10 +63,15 @@ def checked(
     if len(lone):
         own = own.copy()
         own["doubtful"][lone] = True
-    if seen_s.min() == NEVER_S:
+    missed = _missed_storms(own, neighbours)
+    if seen_s.min() == NEVER_S and not missed:
         return own
     days = np.searchsorted(day_starts_s, (own["start_s"] + own["end_s"]) // 2, "right") - 1
-    return _marked_too_dry(own, np.where(days < 0, NEVER_S, seen_s[days]))
+    seen_s = np.where(days < 0, NEVER_S, seen_s[days])
+    for finding, end_s, at_s in missed:
+        suspect = slice(*np.searchsorted(own["end_s"], [finding.since_s, end_s], "right"))
+        seen_s[suspect] = np.minimum(seen_s[suspect], at_s)
+    return _marked_too_dry(own, seen_s)
 
 
 def latest_finding(
@@ -89,6 +97,10 @@ def latest_finding(
         return Finding("repeating", last_s[0], *amounts_um)
     if len(neighbours) > 1 and (fault := out_of_step(own_um, near_um)):
         return Finding(fault, day_starts_s[0], np.nansum(own_um), np.nansum(near_um))
+
+    for finding, end_s, _ in _missed_storms(own, neighbours)[-1:]:
+        if not (own["rain_um"][own["start_s"] >= end_s] >= UM_PER_MM).any():
+            return finding
 
     recent = own[own["end_s"] > own["end_s"][-1] - 2 * DAY_S]
     for lone in recent[_lone_downpours(recent, neighbours)][-1:]:
@@ -165,6 +177,38 @@ def _dry_runs(
         so_far, run = after(run, day, *at_first[day]), after(run, day, *for_good[day])
         if len(so_far) >= STUCK_WET_DAYS and sum(near for *_, near in so_far) >= STUCK_TOTAL_UM:
             yield day, at_s, so_far
+
+
+def _missed_storms(
+    own: StructuredArray, neighbours: Sequence[StructuredArray]
+) -> list[tuple[Finding, int, int]]:
+    """List the 24 hours in which all the neighbours had a storm, and the gauge far less.
+
+    Each comes with its end and the time of its check, which is when the gauge reported it.
+    """
+    start_s, end_s, _ = _day_up_to(own)
+    at_most_um = [_rain_of_all_versions_um(gauge, start_s, end_s) for gauge in neighbours]
+    stormy = (np.array(at_most_um) >= _STORM_UM).sum(axis=0) >= _STORM_GAUGES
+    checks = start_s[stormy], end_s[stormy], own["known_s"][stormy]
+    near_um = np.array([totals_um(gauge, *checks) for gauge in neighbours])
+    own_um, least_um = totals_um(own, *checks), np.fmin.reduce(near_um)
+    missed = (least_um >= _STORM_UM) & (own_um <= FAR_LESS * least_um)
+    missed &= np.isfinite(near_um).sum(axis=0) >= _STORM_GAUGES
+    found = zip(*(column[missed].tolist() for column in (*checks, own_um, least_um)), strict=True)
+    return [
+        (Finding("blocked" if caught_um else "stuck", since_s, caught_um, storm_um), until_s, at_s)
+        for since_s, until_s, at_s, caught_um, storm_um in found
+    ]
+
+
+def _rain_of_all_versions_um(
+    versions: StructuredArray, start_s: Instants, end_s: Instants
+) -> Instants:
+    """Give a quick upper bound of what `totals_um` finds at any instant."""
+    wet = versions[versions["rain_um"] > 0]
+    sums_um = np.append(0, wet["rain_um"].cumsum(dtype=np.int64))
+    first = np.searchsorted(wet["end_s"], start_s, "right")
+    return sums_um[np.searchsorted(wet["start_s"], end_s)] - sums_um[first]
 
 
 def _marked_too_dry(own: StructuredArray, seen_s: Instants) -> StructuredArray:
