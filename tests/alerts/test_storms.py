@@ -1,13 +1,13 @@
 """What an alert says of its storm. The rain is synthetic, and the figures are worked by hand."""
 
-from datetime import date
+from datetime import date, timedelta
 from pathlib import Path
 
 import numpy as np
 
 from tests.support.console import Visitor
 from tests.support.mailserver import text_of
-from tests.support.station import ONE_SITE, at, daily_csv, hourly_csv
+from tests.support.station import DAY_0, ONE_SITE, at, daily_csv, hourly_csv
 from warnd.analysis.calibration.past_storms import ScoredDays, count_past_storms
 from warnd.engine.rules.writing import compose_pack
 
@@ -53,6 +53,24 @@ def test_a_storm_across_midnight_is_told_in_millimetres_and_hours(station):
     assert "110 mm in 6 h" in station.command("status").out
 
 
+def test_a_crossing_seen_late_is_told_by_the_clock_and_a_rolling_day_is_24_hours(station):
+    station.write("own.toml", 'hold_hours = 2\n[levels]\nwarning = "cr1 >= 90 or rain2h >= 30"')
+    station.configure(OWN_RULES, top='timezone = "Europe/Rome"')
+    rain_mm = [0] * 46 + [30, 10, 20] + [0] * 5  # it holds with the hours to 23:00, 00:00 and 01:00
+    station.write("main.csv", hourly_csv(rain_mm[:40], -2))
+    station.run_at(at(-1, 16))
+    station.write("main.csv", hourly_csv(rain_mm, -2))
+    station.run_at(at(0, 5.5))
+    [late] = station.mail.take()
+    assert late["Subject"] == "Seen late, warning level on 29 Feb 2024 at 23:00: The Slope"
+    assert "24-hour rain (cr1): 60 mm" in text_of(late)
+    page = Visitor(station).read("/sites/slope")
+    record = station.command("explain", "slope", "--at", "2024-03-01 06:30").out
+    assert "1-day" not in page
+    for text in (text_of(late), page, record):
+        assert "from 23:00 on 29 Feb to 01:00 on 1 Mar 2024." in text
+
+
 def test_a_daily_gauge_names_its_own_day_and_a_short_record_claims_no_rarity(station):
     station.configure(ONE_SITE.replace('.csv"', '.csv"\nread_at = "08:00"'))
     station.write("main.csv", daily_csv([2] * 40 + [50, 59], -41))
@@ -61,6 +79,22 @@ def test_a_daily_gauge_names_its_own_day_and_a_short_record_claims_no_rarity(sta
     assert "In the gauge's day to 08:00 on 1 Mar, 14-day rain was 133 mm" in text
     assert "The 30 days up to the day before had brought 108 mm.\n" in text
     assert "60 mm more by 08:00, when the gauge's day ends, would reach warning." in text
+
+
+def test_an_alert_quotes_the_past_storms_that_calibrate_counted(station):
+    rain_mm = np.tile([3.0, 0, 0], 365)  # three years up to day 0
+    storms = np.arange(50, 1050, 100)
+    rain_mm[storms] = 100
+    station.write("main.csv", daily_csv(rain_mm, -len(rain_mm)))
+    slid = [DAY_0 + timedelta(int(day) - len(rain_mm)) for day in storms[[0, 4, 9]]]
+    station.write("slides.csv", "date\n" + "".join(f"{day}\n" for day in slid))
+    station.command("ingest")
+    options = "--landslides", station.folder / "slides.csv", "--out", station.folder / "fit"
+    station.command("calibrate", *options)
+    station.configure(ONE_SITE.replace("ft185", "fit/rules"))
+    station.write("main2.csv", daily_csv([80]))
+    station.run_at(at(1))
+    assert "3 of the 10 storms this strong brought landslides" in text_of(station.mail.take()[0])
 
 
 def test_past_storms_are_counted_with_the_landslides_of_their_next_day():

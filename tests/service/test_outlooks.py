@@ -31,6 +31,17 @@ def test_an_ensemble_is_told_at_the_chosen_chance(station, chance, told):
     assert station.state() == ("normal", "ok")
 
 
+def test_an_outlook_is_told_again_once_when_possible_becomes_likely(station):
+    station.configure(ONE_SITE + TABLE)
+    station.rain([])
+    told = []
+    for hour, wet in enumerate([3, 4, 8, 4, 9], 6):
+        forecast(station, member=range(10), date="2024-03-03", rain_mm=70 * (np.arange(10) < wet))
+        told.append([subject.split()[2] for subject in station.cycle(0, hour)])
+        station.restart()
+    assert told == [["possible"], [], ["likely"], [], []]
+
+
 def test_rain_that_has_fallen_and_rain_to_come_give_the_hour(station, monkeypatch):
     station.configure(ONE_SITE + TABLE)
     station.write("main.csv", hourly_csv([0] * (30 * 24 + 20) + [15, 15], -30))

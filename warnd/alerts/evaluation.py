@@ -146,7 +146,7 @@ def evaluation_of(
             facts["storm"] = storm_at(site_levels, step)
             if has_data and step > newest:  # an earthquake did it, since the last reading
                 facts |= _step_described(site_levels, step, values)
-            facts["reasons"] = [_reason(pack, reason, values) for reason in reasons]
+            facts["reasons"] = [_reason(site_levels, reason, values) for reason in reasons]
             facts["severity"] = _severity(pack, level, values)
 
     lat, lon = point or (None, None)
@@ -194,7 +194,7 @@ def _step_described(
         "gauge_day": site_levels.record.calendar.offset_s != 0,
         "indicators": {key: _finite(value) for key, value in values.items()},
         "readouts": [
-            _readout(site_levels.pack, key, value)
+            _readout(site_levels, key, value)
             for key, value in values.items()
             if not key.startswith("season_") and value != np.inf  # as with no earthquake yet
         ],
@@ -211,12 +211,13 @@ def _finite(value: float) -> float | None:
     return float(value) if isfinite(value) else None
 
 
-def _readout(pack: Pack, name: str, value: float) -> Readout:
-    return Readout(name=name, label=pack.label(name), unit=pack.unit(name), value=_finite(value))
+def _readout(site_levels: SiteLevels, name: str, value: float) -> Readout:
+    pack, rolls = site_levels.pack, site_levels.series.rolls
+    return Readout(name, pack.label(name, rolls), pack.unit(name), _finite(value))
 
 
-def _reason(pack: Pack, comparison: Comparison, values: Mapping[str, float]) -> Reason:
-    left = _readout(pack, comparison.left.text, comparison.left.value(values))
+def _reason(site_levels: SiteLevels, comparison: Comparison, values: Mapping[str, float]) -> Reason:
+    left = _readout(site_levels, comparison.left.text, comparison.left.value(values))
     threshold = _finite(comparison.right.value(values))
     return Reason(left.name, left.label, left.unit, left.value, comparison.sign, threshold)
 

@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike, NDArray
 from warnd.core.compiled import compiled, inner_loop
 from warnd.core.levels import Level
 from warnd.core.messages import Kind
+from warnd.core.units import MINUTE_S
 from warnd.engine.evaluate import SiteLevels
 from warnd.engine.rules.scoring import Levels
 
@@ -15,6 +16,8 @@ EVENT = np.dtype(
         ("place", "i4"),  # its number in the audience
         ("first_day", "i4"),  # of a crossing
         ("last_day", "i4"),
+        ("first_minute", "i4"),  # since 1970, of a crossing at a site that rolls; otherwise 0
+        ("last_minute", "i4"),
         ("kind", "i1"),
         ("level", "i1"),
         ("previous", "i1"),
@@ -78,6 +81,8 @@ def crossing_events(place: int, site_levels: SiteLevels) -> Events:
     kind = np.where(fresh, Kind.CROSSING, Kind.OLD_CROSSING)
     in_force = site_levels.levels[crossings["moment"]]
     events = make_events(place, moments["at_s"], kind, crossings["level"], in_force)
-    events["first_day"] = series.day_of(crossings["first"])
-    events["last_day"] = series.day_of(crossings["last"])
+    for end in ("first", "last"):
+        events[f"{end}_day"] = series.day_of(crossings[end])
+        if series.rolls:
+            events[f"{end}_minute"] = series.times.start_s(crossings[end] + 1) // MINUTE_S
     return events

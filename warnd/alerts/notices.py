@@ -8,6 +8,7 @@ from warnd.alerts.report import Dates, PlaceReport, SourceReport, Worsening
 from warnd.core.levels import Level
 from warnd.core.messages import SOURCE_KINDS, Kind
 from warnd.core.times import date_of
+from warnd.core.units import MINUTE_S
 
 
 class Notice(NamedTuple):
@@ -21,6 +22,7 @@ class Notice(NamedTuple):
     worse: Sequence[Worsening] = ()  # since this recipient was last told
     source: SourceReport | None = None  # that is silent or back
     is_outlook: bool = False
+    times_s: tuple[int, int] | None = None  # of a crossing, if the site rolls
 
     @property
     def shown_level(self) -> str:
@@ -46,13 +48,15 @@ def notices_of(
     place, the changes that an alert or a stand-down has to tell.
     """
     notices = []
-    for _, place, first_day, last_day, kind, level, previous, source in events.tolist():
+    for _, place, first_day, last_day, *minutes, kind, level, previous, source in events.tolist():
         report = reports[ids[place]]
         crossing = kind in (Kind.CROSSING, Kind.OLD_CROSSING)
         dates = (date_of(first_day), date_of(last_day)) if crossing else None
         sites = [reports[site] for site in report.behind]
         notice = Notice(report, str(Level(level)), str(Level(previous)), sites, dates)
-        if kind in SOURCE_KINDS:
+        if any(minutes):
+            notice = notice._replace(times_s=(minutes[0] * MINUTE_S, minutes[1] * MINUTE_S))
+        elif kind in SOURCE_KINDS:
             notice = notice._replace(source=report.sources[source])
         elif kind == Kind.OUTLOOK:
             notice = notice._replace(is_outlook=True)

@@ -188,6 +188,7 @@ class PlaceReport(BaseModel, frozen=True):
     mm_to_next: float | None = None
     outlook: OutlookReport | None = None
     crossing: Dates | None = None  # in the record of one that was seen late
+    crossing_s: tuple[int, int] | None = None  # its first and last instants, if the site rolls
     worse: list[Worsening] = []  # in the cycle that first tells of it
     advice: str = ""
     remarks: list[str] = []

@@ -12,7 +12,6 @@ from warnd.core.times import date_of, local
 from warnd.core.units import HOUR_S, UM_PER_MM
 from warnd.engine.evaluate import SiteLevels
 from warnd.engine.revisions import Values
-from warnd.engine.rules.pack import Pack
 from warnd.engine.series.availability import overlapping
 from warnd.engine.series.rain_arrays import FALLBACK, GAP
 
@@ -89,7 +88,7 @@ def chart_of(
     stop_day = series.first_day + len(series.days)
     return Chart(
         [date_of(day) for day in range(stop_day - len(days), stop_day)],
-        _panels(pack, rain, values)[:most_panels],
+        _panels(site_levels, rain, values)[:most_panels],
         (days["flags"] & GAP) > 0,
         (days["flags"] & FALLBACK) > 0,
     )
@@ -120,16 +119,16 @@ def hourly_chart_of(site_levels: SiteLevels, most_panels: int = _MOST_PANELS) ->
     is_due = ~is_ahead | bool(series.moments["overdue"][-1])
     return Chart(
         [local(start_s, record.calendar.timezone) for start_s in starts_s.tolist()],
-        _panels(pack, rain, {name: highest(name) for name in pack.names})[:most_panels],
+        _panels(site_levels, rain, {name: highest(name) for name in pack.names})[:most_panels],
         (is_due & ~covered).any(axis=1),
         ((flags & FALLBACK) > 0) & ~from_first & covered.any(axis=1),
         hourly=True,
     )
 
 
-def _panels(pack: Pack, rain: Panel, values: Mapping[str, Values]) -> list[Panel]:
+def _panels(site_levels: SiteLevels, rain: Panel, values: Mapping[str, Values]) -> list[Panel]:
     """Follow the panel of rain with one for each indicator that the rules compare."""
-    panels = {rain.name: rain}
+    pack, rolls, panels = site_levels.pack, site_levels.series.rolls, {rain.name: rain}
     for level, condition in pack.levels.items():
         for comparison in condition.comparisons():
             name = comparison.left.text
@@ -138,7 +137,7 @@ def _panels(pack: Pack, rain: Panel, values: Mapping[str, Values]) -> list[Panel
                 for side in (comparison.left, comparison.right)
             )
             panel = panels.setdefault(
-                name, Panel(name, pack.label(name), pack.unit(name), left, {})
+                name, Panel(name, pack.label(name, rolls), pack.unit(name), left, {})
             )
             if not any(np.array_equal(right, line.values) for line in panel.thresholds.values()):
                 panel.thresholds.setdefault(level, Threshold(right, condition.rests_on(comparison)))

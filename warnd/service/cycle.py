@@ -149,7 +149,8 @@ class Scorer:
         for event in events.recorded.reshape(-1, 1):
             [notice] = notices_of(event, self.audience.ids, reports)
             kind, level, before = event[["kind", "level", "previous"]].item()
-            report = notice.place.model_copy(update={"crossing": notice.dates})
+            crossed = {"crossing": notice.dates, "crossing_s": notice.times_s}
+            report = notice.place.model_copy(update=crossed)
             yield decision(report, str(Kind(kind)), level, before)
             recorded.add(report.id)
         for place, status in state.places.items():

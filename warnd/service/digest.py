@@ -88,4 +88,6 @@ def draft_digests(
 
 def _notice(decision: Decision) -> Notice:
     _, _, level, previous, report = decision.parsed()
-    return Notice(report, level, previous, [], report.crossing, report.worse)
+    return Notice(
+        report, level, previous, [], report.crossing, report.worse, times_s=report.crossing_s
+    )

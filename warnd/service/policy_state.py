@@ -40,6 +40,7 @@ class _PlaceReceipt(BaseModel):
     untold: tuple[WaitingChanges, ...] = ()
     sight: Outage = NO_OUTAGE  # `SiteOutages.blindness`
     outages: Mapping[str, Outage] | None = None
+    outlook_likely: bool = True
 
 
 class _FromReport(BaseModel):
@@ -98,6 +99,7 @@ def _status_of(row: PlaceState, receipt_json: str) -> PlaceStatus:
         baseline=receipt.baseline,
         outages=SiteOutages(blindness, receipt.outages or {}),
         outlook_level=Level(row.outlook_level),
+        outlook_likely=receipt.outlook_likely,
         outlook_until_s=row.outlook_until_s,
         behind=report.behind,
     )
@@ -122,11 +124,16 @@ def _row_of(status: PlaceStatus, report: PlaceReport) -> PlaceState:
 
 
 def _receipt_of(status: PlaceStatus) -> str | None:
-    if not (status.baseline or status.waiting or status.outages != SiteOutages()):
+    is_plain = status.outlook_likely and status.outages == SiteOutages()
+    if is_plain and not (status.baseline or status.waiting):
         return None
     blindness, sources = status.outages
     receipt = _PlaceReceipt(
-        baseline=status.baseline, untold=status.waiting, sight=blindness, outages=sources or None
+        baseline=status.baseline,
+        untold=status.waiting,
+        sight=blindness,
+        outages=sources or None,
+        outlook_likely=status.outlook_likely,
     )
     return receipt.model_dump_json(exclude_defaults=True)
 

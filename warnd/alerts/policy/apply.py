@@ -297,17 +297,22 @@ class _PolicyStep:
         self.told.append(crossings)
 
     def _follow_outlook(self, evaluation: Evaluation, status: PlaceStatus) -> PlaceStatus:
-        """Tell an outlook. Forecasts waver, so only if it is higher, or the last one is past."""
+        """Tell an outlook. Forecasts waver, so only if higher, surer, or the last one is past."""
         outlook = evaluation.outlook_under(status.orders.override)
         if outlook is None or status.is_silenced:
             return status
         level = Level.named(outlook.level)
-        if level <= status.outlook_level and self.now_s < status.outlook_until_s:
+        is_worse = (level, outlook.is_likely) > (status.outlook_level, status.outlook_likely)
+        if not is_worse and self.now_s < status.outlook_until_s:
             return status
         event = self._event(evaluation.id, Kind.OUTLOOK, level, status.level)
         self.recorded.append(event)
         self.told.append(event)
-        return status._replace(outlook_level=level, outlook_until_s=evaluation.outlook_until_s)
+        return status._replace(
+            outlook_level=level,
+            outlook_likely=outlook.is_likely,
+            outlook_until_s=evaluation.outlook_until_s,
+        )
 
     def _listeners(self, place: str, earlier: PlaceStatus) -> set[str]:
         """Return a place's recipients, and those to whom its warning has escalated."""

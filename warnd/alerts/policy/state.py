@@ -42,6 +42,7 @@ class PlaceStatus(NamedTuple):
     baseline: Baseline | None = None  # the values with which its warning was last told
     outages: SiteOutages = SiteOutages()
     outlook_level: Level = Level.NORMAL  # that was last told
+    outlook_likely: bool = True  # as against only possible
     outlook_until_s: int = 0  # the end of that outlook's day
 
     # Of a zone: its sites that are at its level or above, and at least at watch.

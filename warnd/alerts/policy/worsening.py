@@ -80,7 +80,7 @@ def describe_growth(
     names, described = list(followed_values(pack)), []
     for _, until_s, was, now, _, day, number in growth.tolist():
         name = names[number]
-        value = Readout(name, pack.label(name), pack.unit(name), now)
+        value = Readout(name, pack.label(name, rolls=bool(until_s)), pack.unit(name), now)
         told = None if isnan(was) else was
         described.append(Worsening(site_id, site_name, value, told, date_of(day), until_s or None))
     return described

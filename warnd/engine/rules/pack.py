@@ -125,8 +125,10 @@ class Pack:
         """List its indicators that draw on any of these kinds of data."""
         return [indicator for indicator in self.inputs.values() if indicator.needs in needs]
 
-    def label(self, name: str) -> str:
-        """Give an indicator's name in words, as alerts show it."""
+    def label(self, name: str, rolls: bool = False) -> str:
+        """Give an indicator's name in words, as alerts show it for a site that `rolls` or not."""
+        if rolls and name == "cr1":
+            return "24-hour rain"
         return (
             self.inputs[name].label
             if name in self.inputs
