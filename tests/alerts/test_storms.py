@@ -54,18 +54,19 @@ def test_a_storm_across_midnight_is_told_in_millimetres_and_hours(station):
 
 
 def test_a_crossing_seen_late_is_told_by_the_clock_and_a_rolling_day_is_24_hours(station):
-    station.write("own.toml", 'hold_hours = 2\n[levels]\nwarning = "cr1 >= 90 or rain2h >= 30"')
+    station.write("own.toml", 'hold_hours = 2\n[levels]\nwarning = "cr1 >= 99 or rain2h >= 30"')
     station.configure(OWN_RULES, top='timezone = "Europe/Rome"')
     rain_mm = [0] * 46 + [30, 10, 20] + [0] * 5  # it holds with the hours to 23:00, 00:00 and 01:00
+    rain_mm += [30] + [0] * 5
     station.write("main.csv", hourly_csv(rain_mm[:40], -2))
     station.run_at(at(-1, 16))
     station.write("main.csv", hourly_csv(rain_mm, -2))
-    station.run_at(at(0, 5.5))
+    station.run_at(at(0, 11.5))
     [late] = station.mail.take()
     assert late["Subject"] == "Seen late, warning level on 29 Feb 2024 at 23:00: The Slope"
-    assert "24-hour rain (cr1): 60 mm" in text_of(late)
+    assert "24-hour rain (cr1): 90 mm" in text_of(late)
     page = Visitor(station).read("/sites/slope")
-    record = station.command("explain", "slope", "--at", "2024-03-01 06:30").out
+    record = station.command("explain", "slope", "--at", "2024-03-01 12:30").out
     assert "1-day" not in page
     for text in (text_of(late), page, record):
         assert "from 23:00 on 29 Feb to 01:00 on 1 Mar 2024." in text
