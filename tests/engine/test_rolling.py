@@ -178,6 +178,21 @@ def test_a_daily_total_takes_the_shape_of_the_sub_daily_source(shape_mm, expecte
     assert rain_mm.sum() == pytest.approx(60)
 
 
+@pytest.mark.parametrize(
+    ("hours_mm", "days_mm", "highest_mm"),
+    [
+        ([0] * 26 + [30] + [0] * 7, [30, 70, 0], 30 + 70 * 16 / 23),  # it dies after the 30 mm
+        ([0] * 24 + [np.nan] * 24 + [0, 0, 50] + [0] * 50, [0, 50, 0], 50),  # it is back for the 50
+    ],
+)
+def test_a_gauge_read_at_nine_adds_only_what_was_missed_from_nine_to_nine(
+    hours_mm, days_mm, highest_mm
+):
+    site = follow(pack_of("cr1 >= 60"), source(hours_mm), source(days_mm, DAY_S, 9 * HOUR_S))
+    assert site.series.steps["rain_um"].sum() == 1000 * sum(days_mm)
+    assert site.by_step("cr1").max() == pytest.approx(highest_mm, abs=0.01)
+
+
 @pytest.mark.parametrize("seed", range(12))
 def test_the_steps_of_any_sources_hold_all_the_rain_of_their_days(seed):
     random = np.random.default_rng(seed)

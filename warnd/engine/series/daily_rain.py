@@ -12,6 +12,7 @@ from warnd.engine.series.rain_arrays import (
     PASSED_OVER,
     SHORT_GAP_S,
     RainArrays,
+    day_of,
     slots_between,
 )
 
@@ -95,10 +96,12 @@ def add_up(arrays: RainArrays, day: int) -> None:
         elif daily["present"] and daily["unseen_um"] == _ANY_UM:  # a total so far
             later_um, later_s = _slots_after(arrays, source, day)
             _count_daily_value(arrays, day, source, daily["running_s"] + later_s, later_um)
-        elif daily["present"] and daily["unseen_um"] > 0 and daily["rain_um"] > site_day["rain_um"]:
-            site_day["rain_um"] = min(daily["rain_um"], site_day["rain_um"] + daily["unseen_um"])
-            site_day["total_source"] = source
-            site_day["sources"] |= 1 << source
+        elif daily["present"]:
+            missed_um = min(daily["rain_um"] - _seen_um(arrays, day, source), daily["unseen_um"])
+            if missed_um > 0:
+                site_day["rain_um"] += missed_um
+                site_day["total_source"] = source
+                site_day["sources"] |= 1 << source
 
 
 @inner_loop
@@ -134,14 +137,36 @@ def _count_daily_value(
 ) -> None:
     """The rain that better sources did not see is whatever the daily value has over theirs."""
     site_day, daily = arrays.days[day], arrays.daily_values[source, day]
-    total_um = daily["rain_um"] + daily["second_um"] + more_um
-    if total_um > site_day["rain_um"]:
-        site_day["rain_um"], site_day["total_source"] = total_um, source
+    missed_um = daily["rain_um"] + daily["second_um"] + more_um - _seen_um(arrays, day, source)
+    if missed_um > 0:
+        site_day["rain_um"] += missed_um
+        site_day["total_source"] = source
     site_day["covered_s"] = max(site_day["covered_s"], covered_s)
     if arrays.sources[source]["is_first"]:
         site_day["first_covered_s"] = daily["running_s"] if daily["running_s"] > 0 else covered_s
     site_day["sources"] |= 1 << source
     site_day["flags"] |= daily["flags"]
+
+
+@inner_loop
+def _seen_um(arrays: RainArrays, day: int, source: int) -> int:
+    """How much of a daily value's rain has been counted already, from other sources.
+
+    A site that rolls goes by the value's own hours, such as 09:00 to 09:00. By the site's day, the
+    rain before 09:00 would be taken for part of it, and that after midnight would count twice.
+    """
+    daily, seen_um = arrays.daily_values[source, day], 0
+    is_one_whole_day = daily["running_s"] == 0 and daily["second_um"] == 0
+    if not (arrays.rolls and is_one_whole_day) or daily["start_s"] == arrays.day_starts_s[day]:
+        return arrays.days[day]["rain_um"]
+    first, stop = slots_between(arrays, daily["start_s"], daily["start_s"] + DAY_S)
+    for index in range(first, stop):
+        best = arrays.slot_source[index]
+        if best != NONE and best != source:
+            daily_source = arrays.days[day_of(arrays, index)]["daily_source"]
+            if daily_source == NONE or best < daily_source:
+                seen_um += arrays.slots[best, index]["rain_um"]
+    return seen_um
 
 
 @inner_loop
