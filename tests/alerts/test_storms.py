@@ -72,6 +72,16 @@ def test_a_crossing_seen_late_is_told_by_the_clock_and_a_rolling_day_is_24_hours
         assert "from 23:00 on 29 Feb to 01:00 on 1 Mar 2024." in text
 
 
+def test_a_daily_total_behind_a_dead_logger_is_told_whole_at_its_own_hour(station):
+    spare = '[gauges.spare]\npath = "spare.csv"\nread_at = "09:00"\n'
+    station.configure(spare + ONE_SITE.replace('["main"]', '["main", "spare"]'))
+    station.write("main.csv", hourly_csv([0] * 48, -3))
+    station.write("spare.csv", daily_csv([0, 0, 120], -2))
+    station.run_at(at(0, 9.5))
+    [alert] = [m for m in station.mail.take() if "WARNING" in m["Subject"]]
+    assert "At 09:00 on 1 Mar, rain had reached 120 mm in 24 hours." in text_of(alert)
+
+
 def test_a_daily_gauge_names_its_own_day_and_a_short_record_claims_no_rarity(station):
     station.configure(ONE_SITE.replace('.csv"', '.csv"\nread_at = "08:00"'))
     station.write("main.csv", daily_csv([2] * 40 + [50, 59], -41))

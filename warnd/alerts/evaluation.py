@@ -125,7 +125,7 @@ def evaluation_of(
     facts: dict[str, Any] = {}
 
     if has_data:
-        newest = int(np.flatnonzero(series.steps["covered"])[-1])
+        newest = int(np.flatnonzero(series.has_data)[-1])
         values = site_levels.at_step(newest)
         facts |= _step_described(site_levels, newest, values)
         facts["severity"] = _severity(pack, level, values)
@@ -137,7 +137,7 @@ def evaluation_of(
         facts["condition"] = " ".join(getattr(pack.file.levels, str(level)).split())
         met = first_judged + np.flatnonzero(site_levels.rule_levels[first_judged:] == level)
         if len(met):
-            covered = met[series.steps["covered"][met]]
+            covered = met[series.has_data[met]]
             step = int(covered[-1] if len(covered) else met[-1])
             values = site_levels.at_step(step)
             reasons = pack.levels[level].reasons(values)

@@ -103,7 +103,7 @@ def hourly_chart_of(site_levels: SiteLevels, most_panels: int = _MOST_PANELS) ->
     hours = np.arange(newest // steps_an_hour + 1)[-CHART_HOURS:]
     positions = hours[:, None] * steps_an_hour + np.arange(steps_an_hour)  # a row for each hour
     is_ahead, held = positions >= len(series.steps), np.minimum(positions, len(series.steps) - 1)
-    covered = series.steps["covered"][held] & ~is_ahead
+    covered = series.has_data[held] & ~is_ahead
 
     def highest(name: str) -> Values:
         return np.fmax.reduce(np.where(covered, site_levels.by_step(name)[held], np.nan), axis=1)

@@ -138,6 +138,11 @@ class Series:
         """Each day's rain, and NaN where no source covers any of it."""
         return np.where(self.days["covered_s"] > 0, self.days["rain_um"] / UM_PER_MM, np.nan)
 
+    @property
+    def has_data(self) -> NDArray[np.bool_]:
+        """Whether each step is covered, or has rain from a daily total that runs past midnight."""
+        return self.steps["covered"] | (self.steps["shared_um"] > 0)
+
     def day_of(self, position: ArrayLike) -> NDArray[np.int64]:
         """Find the day, since 1970, that holds each of some steps."""
         return self.first_day + self.times.day_of(position)
