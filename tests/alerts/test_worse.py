@@ -11,6 +11,7 @@ from tests.support.station import ONE_SITE, at, hourly_csv
 
 WORSE = "Landslide WARNING: The Slope (worse)"
 GROWN = "1-day rain has grown from 61 mm to 301 mm"
+GROWN_BY_HOUR = "24-hour rain has grown from 61 mm to 301 mm"
 THREE_SITES = "".join(
     f'[gauges.{name}]\npath = "{name}.csv"\n[sites.{name}]\nrain = "{name}"\nrules = "ft185"\n'
     for name in "abc"
@@ -54,7 +55,7 @@ def test_61_to_301_mm_ends_a_lower_override(station):
     hours(station, [0] * 6 + [61, 30, 70, 70, 70])
     alert = only_mail(station, 0, 11.3)
     assert alert["Subject"] == WARNING
-    assert GROWN in text_of(alert) and "The override has ended." in text_of(alert)
+    assert GROWN_BY_HOUR in text_of(alert) and "The override has ended." in text_of(alert)
     assert (station.site()["level"], station.site()["override"]) == ("warning", None)
     assert station.cycle(0, 11.4) == []
 
@@ -68,7 +69,7 @@ def test_growth_passes_an_answer_and_then_escalates_and_reminds(station, answer)
     hours(station, [0] * 6 + [61, 80, 80, 80])
     alert = only_mail(station, 0, 10.3)
     assert (alert["Subject"], alert["X-Warnd-Kind"]) == (WORSE, "alert")
-    assert GROWN in text_of(alert) and GROWN in html_of(alert)
+    assert GROWN_BY_HOUR in text_of(alert) and GROWN_BY_HOUR in html_of(alert)
     assert (station.site()["acknowledged"], station.site()["since_s"]) == (None, since_s)
     assert heard(station, 0, 10.6) == []
     assert heard(station, 0, 10.7) == [("chief", ESCALATED)]
