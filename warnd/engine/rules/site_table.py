@@ -17,6 +17,7 @@ from warnd.engine.revisions import Revisions, Values
 ID_COLUMN = "site"
 FACTOR = "factor"  # the site value that alerts explain
 NOTABLE_FACTOR = 1.1
+_FACTOR_RANGE = 0.25, 5  # of the pack's own; a slipped decimal point puts a fitted one outside
 ADVICE_COLUMNS = {
     str(level): f"advice_{level}" for level in (Level.NORMAL, Level.WATCH, Level.WARNING)
 }
@@ -88,6 +89,11 @@ def read_site_table(path: Path, defaults: Mapping[str, float], content: bytes | 
     for name, default in defaults.items():
         values = table.numbers(name)
         columns[name] = np.where(np.isnan(values), default, values).tolist()
+    if defaults.get(FACTOR, 0) > 0:
+        low, high = (bound * defaults[FACTOR] for bound in _FACTOR_RANGE)
+        factors, cure = np.array(columns[FACTOR]), "Check its decimal point."
+        cure += " If the site differs so much, give it a pack of its own."
+        table.refuse(FACTOR, (factors < low) | (factors > high), f"from {low:g} to {high:g}", cure)
     texts = {level: table.texts(name) for level, name in ADVICE_COLUMNS.items() if name in table}
 
     numbers, advice = {}, {}
