@@ -33,6 +33,7 @@ def zone_report(
 ) -> PlaceReport:
     """Present a zone, from the reports of its sites, `ranked` worst first."""
     at_its_level = [site for site in ranked if site.level == str(status.level)] or ranked
+    new_rules = any(site.new_rules and site.since_s == status.since_s for site in ranked)
     return PlaceReport(
         id=zone_id,
         name=name or zone_id,
@@ -46,7 +47,7 @@ def zone_report(
         overridden=tuple(site.name for site in ranked if site.override),
         blind_sites=tuple(site.name for site in ranked if site.is_unseen),
         takeovers=_takeovers(ranked),
-        **_status_fields(status),
+        **_status_fields(status._replace(new_rules=new_rules)),
     )
 
 

@@ -90,7 +90,7 @@ def test_a_table_may_be_saved_by_a_spreadsheet(tmp_path):
 @pytest.mark.parametrize(
     ("table", "refusal"),
     [
-        ("site,factor\na,1\nb,0\nc,-1", "no rain reaches warning at b, c"),
+        *((f"site,factor\na,1\nb,{n}", "line 3.*from 0.25 to 5") for n in (0, -1, 0.083, 8.3)),
         ("site,factor\na,1\na,2", 'line 3: "a" has a row already'),
         ("site,factor\na,high", "not a number"),
         ("site,facter\na,1", 'there is no column "factor"'),
@@ -99,3 +99,23 @@ def test_a_table_may_be_saved_by_a_spreadsheet(tmp_path):
 def test_a_table_that_would_silence_or_mislead_is_refused(tmp_path, table, refusal):
     with pytest.raises(InputError, match=refusal):
         check_pack(finder_of(tmp_path, table).find("rules", "a"))
+
+
+def test_a_row_at_which_no_rain_could_warn_is_refused(tmp_path):
+    finder = finder_of(tmp_path, "site,gain\na,1\nb,0\nc,-1")
+    (tmp_path / "rules" / "region.toml").write_text(PACK.replace("factor", "gain"))
+    with pytest.raises(InputError, match="no rain reaches warning at b, c"):
+        check_pack(finder.find("rules", "a"))
+
+
+def test_a_zone_says_when_an_edit_of_the_rules_stood_it_down(station):
+    finder_of(station.folder)
+    station.configure(PLACES + '[zones.north]\nsites = ["weak"]\nnotify = "north@example.org"')
+    station.rain([50])
+    station.cycle(1)
+    finder_of(station.folder, "site,factor\nweak,1")
+    station.restart()
+    station.run_at(station.now_s + 60)
+    [message] = [m for m in station.mail.take() if m["To"] == "north@example.org"]
+    assert "Stand-down" in message["Subject"]
+    assert "The rules have just been changed" in text_of(message)
