@@ -142,6 +142,13 @@ def test_a_gauge_that_misses_a_storm_which_soaks_all_its_neighbours_does_not_hid
     assert station.status()["gauges"][0]["state"] == ("stuck" if level == "warning" else "ok")
 
 
+def test_such_a_gauge_does_not_cut_short_the_tail_of_the_storm(station):
+    set_up(station, [*GAUGES, "north"], lon=-0.04)
+    days(station, west=[0, 0, 5], **dict.fromkeys(["east", "far", "north"], (70, 20, 20)))
+    station.cycle(3)
+    assert station.site()["indicators"]["cr3"] == pytest.approx(70 + 20 + 5, abs=2)
+
+
 def test_a_lone_downpour_warns_as_doubtful(station):
     set_up(station, GAUGES, lon=-0.04)
     days(station, west=[90], east=[0], far=[1])

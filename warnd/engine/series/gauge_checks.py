@@ -69,8 +69,13 @@ def checked(
     days = np.searchsorted(day_starts_s, (own["start_s"] + own["end_s"]) // 2, "right") - 1
     seen_s = np.where(days < 0, NEVER_S, seen_s[days])
     for finding, end_s, at_s in missed:
-        suspect = slice(*np.searchsorted(own["end_s"], [finding.since_s, end_s], "right"))
-        seen_s[suspect] = np.minimum(seen_s[suspect], at_s)
+        # It stays suspect until it catches rain, or the check of three days can take over.
+        edges_s = finding.since_s, end_s, end_s + STUCK_WET_DAYS * DAY_S
+        first, after, stop = np.searchsorted(own["end_s"], edges_s, "right")
+        rows, known_s = np.arange(first, stop), own["known_s"][first:stop]
+        catches = (rows >= after) & (own["rain_um"][rows] >= UM_PER_MM)
+        rows = rows[known_s < np.minimum.accumulate(np.where(catches, known_s, NEVER_S))]
+        seen_s[rows] = np.minimum(seen_s[rows], at_s)
     return _marked_too_dry(own, seen_s)
 
 

@@ -30,4 +30,5 @@ class SurveyJob(Job):
             yield Problem(f"the susceptibility of {first}{more}", fault)
         for key, fault in self.survey.consequence_faults.items():
             yield Problem(key, fault)
-        yield f"{len(self.survey.susceptibility):,} places are on a susceptibility map"
+        if count := len(self.survey.susceptibility):
+            yield f"{count:,} places are on a susceptibility map"
