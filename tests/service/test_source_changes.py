@@ -63,6 +63,19 @@ def test_a_window_that_rolls_keeps_the_evening_of_the_day_that_it_is_leaving(sta
     assert cr14_at(station, 0, 3.2) == ("normal", 40)
 
 
+def test_after_an_edit_a_day_with_hours_missing_lowers_no_level(station):
+    use(station, "main")
+    station.write("main.csv", hourly_csv([0] * 24 * 20 + [35, 35], -20))
+    assert cr14_at(station, 0, 2.2) == ("warning", 70)
+    use(station, "other")
+    station.cycle(0, 2.5)
+    hours_mm = [0] * 24 + [None] * 4 + [0] * 44  # day 1 lacks a sixth, and day 2 is whole
+    station.write("other.csv", hourly_csv(hours_mm[:71]))
+    assert cr14_at(station, 2, 23.3)[0] == "warning"
+    station.write("other.csv", hourly_csv(hours_mm))
+    assert cr14_at(station, 3, 0.3)[0] == "normal"
+
+
 def test_the_past_of_a_wrong_dry_gauge_hides_no_rain_of_the_right_one(station):
     use(station, "main")
     station.rain([0, 0])

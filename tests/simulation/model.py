@@ -331,7 +331,8 @@ def _by_days(rainfall, pasts, judged, uncleared, reviewed):
 def _by_hours(pack, rainfall, pasts, lead_s, reviewed):
     """The same at a site that rolls. Past the newest reading, the windows can only empty."""
     hours, records = HourlyRain(rainfall, pasts, _LOOKBACK_DAYS), rainfall.records
-    newest_s = max(record.newest_end_s for record in records)
+    kept = [record for past, _ in pasts for record in past.records]
+    newest_s = max(record.newest_end_s for record in [*records, *kept])
     stop = (max(rainfall.now_s, newest_s) - 1) // HOUR_S + 1
     judged, uncleared = (
         range(hours.first_held(until_s, pack.hold_hours), stop)

@@ -11,7 +11,7 @@ from warnd.core.units import DAY_S
 from warnd.engine.evaluate import EvaluationInput, SiteLevels, evaluate
 from warnd.engine.rules.pack import parse_pack
 from warnd.engine.series.failed_sources import STUCK_SPAN_DAYS, TAKEOVER_S
-from warnd.engine.series.gaps import MAX_AGE_DAYS
+from warnd.engine.series.gaps import MAX_AGE_DAYS, PATCHY_DAYS
 from warnd.engine.series.rain_arrays import NONE, OBSERVED
 from warnd.engine.series.record import SiteRecord, SourceRecord, TimeSpan
 from warnd.service.sites.records import SiteRecords
@@ -115,7 +115,10 @@ def _just_changed(
     series, clock_s = site_levels.series, int(site_levels.series.moments["clock_s"][-1])
     first_day = int(series.day_of(series.moments["first_judged"][-1]))
     if series.rolls:  # however short the hold is
-        first_day = min(first_day, site.calendar.day_at(max(clock_s, 0)) - 1)
+        ended = max(site.calendar.day_at(max(clock_s, 0)) - series.first_day, 0)
+        observed = np.flatnonzero(series.days["flags"][:ended] & OBSERVED)
+        newest = int(observed.max(initial=ended - PATCHY_DAYS))
+        first_day = min(first_day, series.first_day + newest)
     changes_s = [change.at_s or now_s for change in records.changes(site, first_day)]
     # The clock may since have been set back, or have been far ahead at the edit.
     latest_s = max(now_s, clock_s + TAKEOVER_S)
