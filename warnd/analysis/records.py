@@ -114,10 +114,17 @@ def final_steps(record: SiteRecord, first_day: int, last_day: int, needs: Series
     return build_series(with_hindsight(record, first_day, last_day), span, needs)
 
 
+def fallback_days(record: SiteRecord, series: Series) -> Truth:
+    """Tell on which days a fallback stood in. The gauges that make up "nearby" are one source."""
+    nearby = record.sources[0].km is not None
+    fallbacks = sum(1 << n for n, s in enumerate(record.sources) if n and not (nearby and s.weight))
+    return (series.days["flags"] & FALLBACK > 0) & (series.days["sources"] & fallbacks > 0)
+
+
 def final_days(record: SiteRecord, first_day: int, last_day: int, needs: SeriesNeeds) -> FinalDays:
     """Add up a record by day, with all its corrections, even if it has sub-daily rain."""
     series = final_steps(record, first_day, last_day, needs._replace(hold_hours=None))
-    observed, from_fallback = (series.days["flags"] & flag > 0 for flag in (OBSERVED, FALLBACK))
+    observed = series.days["flags"] & OBSERVED > 0
     # The span stops a second short of the last day's end, too soon for that day to be flagged.
     observed[-1] = series.days["covered_s"][-1] >= OBSERVED_SHARE * DAY_S
-    return FinalDays(series.raising, observed, from_fallback)
+    return FinalDays(series.raising, observed, fallback_days(record, series))

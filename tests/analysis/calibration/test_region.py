@@ -149,9 +149,12 @@ def test_a_large_region_is_fitted_on_a_few_histories_and_every_site_gets_a_row(
     places = places.replace('"rain.csv"', '"rain.csv"\ngauge_column = "id"\npositions = "at.csv"')
     for n, lon in enumerate([0.01, 0.19, 0.02, 0.18, 0.03]):
         places += f"s{n} = {{ lat = 0, lon = {lon} }}\n"
-    files = {"rain": "\n".join(["id,date,rain_mm", *rain]), "at": "id,lat,lon\na,0,0\nb,0,0.2"}
+    files = {
+        "rain": "\n".join(["id,date,rain_mm", *rain[400:]]),
+        "at": "id,lat,lon\na,0,0\nb,0,0.2",
+    }
     office = Office(tmp_path, places=places, **files)
-    office.calibrate()
+    assert "fallback" not in office.calibrate().err
     scales = [office.pack().values_at(f"s{n}").numbers["scale"] for n in range(5)]
     assert scales[0] == scales[2] == scales[4] < scales[1] == scales[3]
     assert "2 sites taken at random" in office.report

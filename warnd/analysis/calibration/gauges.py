@@ -9,12 +9,11 @@ import numpy as np
 from warnd.analysis.calibration.formulas import pack_asking_for
 from warnd.analysis.calibration.hazard_scores import SOIL
 from warnd.analysis.calibration.history import GaugeHistory
-from warnd.analysis.records import PastRecords, final_days, final_steps
+from warnd.analysis.records import PastRecords, fallback_days, final_days, final_steps
 from warnd.analysis.replay.period import Period, record_for
 from warnd.core.errors import InputError
 from warnd.core.units import SHORTEST_DAY_S, UM_PER_MM
 from warnd.engine.evaluate import series_needs
-from warnd.engine.series.rain_arrays import FALLBACK
 from warnd.engine.series.record import SeriesNeeds, SiteRecord
 from warnd.service.sites.watchlist import WatchedSite, in_strips
 
@@ -123,7 +122,7 @@ def _final_history(record: SiteRecord, period: Period, needs: SeriesNeeds) -> Ga
         days = final_days(record, period.first_day, period.last_day, needs)
         return GaugeHistory.of(*days, record.calendar, delay_s)
     series = final_steps(record, period.first_day, period.last_day, needs)
-    from_fallback = (series.days["flags"] & FALLBACK > 0)[series.raising.day - series.first_day]
+    from_fallback = fallback_days(record, series)[series.raising.day - series.first_day]
     observed = series.steps["covered"]
     return GaugeHistory.of(series.raising, observed, from_fallback, record.calendar, delay_s)
 
