@@ -36,4 +36,4 @@ class ZoneDefaults(Section):
     """`[zone_defaults]`: the keys that a zone of a layer or a column takes if it gives none."""
 
     notify: Many[str] = ()
-    min_sites: int = Field(1, ge=1)
+    min_sites: int = Field(default=1, ge=1)
