@@ -2,6 +2,7 @@
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from time import process_time
 
 import numpy as np
 import pyogrio
@@ -9,7 +10,7 @@ import shapely
 from pyproj import Transformer
 from shapely.ops import substring
 
-from tests.benchmarks.timing import best_seconds, compare
+from tests.benchmarks.timing import compare
 from tests.support.layers import feature, line, write_layer
 from warnd.ingest.settings import load_settings
 
@@ -48,11 +49,17 @@ def script(folder):
     return shapely.STRtree(sections).query(read("zones.geojson"), "intersects")
 
 
+def processor_seconds(work, path):
+    start = process_time()
+    work(path)
+    return process_time() - start
+
+
 if __name__ == "__main__":
     for roads, zones in (6, 4), (280, 135):
         with TemporaryDirectory() as name:
             lay_out(folder := Path(name), roads, zones)
             count = len(load_settings(folder / "warnd.toml").sites)
-            ours = best_seconds(lambda: load_settings(folder / "warnd.toml"))
-            theirs = best_seconds(lambda: script(folder), 1)
+            ours = min(processor_seconds(load_settings, folder / "warnd.toml") for _ in range(3))
+            theirs = processor_seconds(script, folder)
             compare(f"{count:,} sections in {zones} zones", ours, theirs)

@@ -26,7 +26,7 @@ from warnd.service.backfill import load_history
 from warnd.service.sites.validation import check_watchlist, unzoned
 from warnd.service.sites.watchlist import GAUGE_FILES, Watchlist, build_watchlist
 
-_MOST_WARNINGS = 5  # `warnd check` lists them all
+_MOST_WARNINGS = 8  # `warnd check` and the report list them all
 # The option that stands for each setting which a cure may name.
 _OPTIONS = {
     "[site_columns]": "--site-column KEY=COLUMN",
@@ -108,7 +108,7 @@ def _uncalibrated(path: Path) -> Watchlist:
 def _calibrate(settings: LoadedSettings, landslides: Path | None) -> None:
     out = settings.path.parent / "calibration"
     found = calibrate(settings, CalibrationRequest(out, landslides))
-    warn(found.warnings)
+    warn(first_sentences(found.warnings, _MOST_WARNINGS))
     click.echo(f"{found.summary}\nRead what the levels would have done: {out}/report.html")
 
 
