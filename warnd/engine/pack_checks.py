@@ -25,6 +25,7 @@ from warnd.engine.series.record import SiteRecord, SourceRecord
 _STORMS = 240
 _STORM_DAYS = 40
 _DELUGE_MM = 1_500
+_CHECK_ROWS = "Check the numbers in each of those rows."
 _SHAKINGS = 12
 _FAINT_CM_S, _VIOLENT_CM_S = 1, 400
 
@@ -137,7 +138,7 @@ def _check_reachable(pack: Pack) -> None:
 
 
 def _check_rows(pack: Pack) -> None:
-    """A deluge must bring each site of the table as high as it brings a site with no row."""
+    """Each site of the table must be scored, and warned in a deluge, as one with no row is."""
     if not pack.site_table:
         return
     sites = list(pack.site_table.numbers)
@@ -149,7 +150,16 @@ def _check_rows(pack: Pack) -> None:
     usual, *highest = IndicatorValues(pack, deluge).levels().reshape(shape).max(axis=1)
     if unwarned := [site for site, level in zip(sites, highest, strict=True) if level < usual]:
         cause = f"no rain reaches {Level(usual)} at {first_few(unwarned)}"
-        raise InputError(pack.site_table.path, cause, "Check the numbers in each of those rows.")
+        raise InputError(pack.site_table.path, cause, _CHECK_ROWS)
+    for first_day in range(0, 365, 91):
+        drizzle = Revisions.of(np.full((len(rows), 1), UM_PER_MM), first_day, given)
+        indicators = IndicatorValues(pack, drizzle)
+        for name in pack.formulas:
+            lost = ~np.isfinite(indicators[name])
+            if lost.any() and not lost[0]:
+                named = first_few([sites[row - 1] for row in np.flatnonzero(lost)])
+                cause = f"{name} cannot be worked out at {named}"
+                raise InputError(pack.site_table.path, cause, _CHECK_ROWS)
 
 
 def _check_monotone(pack: Pack) -> None:

@@ -106,6 +106,11 @@ def test_a_row_at_which_no_rain_could_warn_is_refused(tmp_path):
     (tmp_path / "rules" / "region.toml").write_text(PACK.replace("factor", "gain"))
     with pytest.raises(InputError, match="no rain reaches warning at b, c"):
         check_pack(finder.find("rules", "a"))
+    finder = finder_of(tmp_path, "site,gain\na,1\nb,-20")
+    pack = PACK.replace("* factor", "* sqrt(cr1 + gain)").replace("factor", "gain")
+    (tmp_path / "rules" / "region.toml").write_text(pack)
+    with pytest.raises(InputError, match="hazard cannot be worked out at b"):
+        check_pack(finder.find("rules", "a"))
 
 
 def test_a_zone_says_when_an_edit_of_the_rules_stood_it_down(station):
