@@ -10,8 +10,8 @@ OWN_TEMPLATES = '[messages]\ntemplates = "own"\n'
 def test_one_file_translates_one_recipients_mail(station):
     (station.folder / "own" / "ms").mkdir(parents=True)
     words = (SHIPPED_TEMPLATES / "words.txt").read_text()
-    words = words.replace('"warning": "warning"', '"warning": "amaran"')
-    station.write("own/ms/words.txt", words.replace("Landslide {{", "Tanah runtuh {{"))
+    words = words.replace('lazy_gettext("warning")', '"amaran"')
+    station.write("own/ms/words.txt", words.replace("Landslide %", "Tanah runtuh %"))
     malay = '[recipients.jkr]\nemail = "jkr@example.org"\nlanguage = "ms"\n'
     station.configure(ONE_SITE.replace('["duty"]', '["duty", "jkr"]') + malay + OWN_TEMPLATES)
     station.rain([70])

@@ -2,11 +2,13 @@
 
 import traceback
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import structlog
+from babel.dates import get_day_names, get_month_names
+from babel.support import LazyProxy
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, nodes
 
 from warnd.alerts.older_layouts import with_worsening_told
@@ -14,7 +16,7 @@ from warnd.charts import colours
 from warnd.charts.mail import draw_chart
 from warnd.charts.site import Chart
 from warnd.config.settings import Settings
-from warnd.core import times
+from warnd.core import languages, times
 from warnd.core.errors import InputError
 from warnd.core.messages import Message
 
@@ -55,21 +57,21 @@ class Writer:
     ) -> None:
         self.settings, self.on_fault = settings, on_fault
         self._own_environment = cache(_make_environment)
-        self._last_drawn: tuple[Chart, tuple[Path, ...], bytes] | None = None
+        self._last_drawn: tuple[Chart, object, bytes] | None = None
 
     def write(self, draft: Draft) -> Message:
         """Word a draft in its recipient's language, and draw its chart."""
-        own, language = self.settings.messages.templates, None
-        if recipient := self.settings.recipients.get(draft.recipient):
-            language = recipient.language
-        if own is not None:
-            try:
-                return self._write(draft, (own / language, own) if language else (own,))
-            except Exception as error:  # whatever a template does, the alert must go out
-                if self.on_fault is None:
-                    raise _template_fault(error, own) from None
-                self.on_fault(_template_fault(error, own))
-        return self._write(draft, ())
+        recipient = self.settings.recipients.get(draft.recipient)
+        own, language = self.settings.messages.templates, recipient and recipient.language
+        with languages.in_language(language):
+            if own is not None:
+                try:
+                    return self._write(draft, (own / language, own) if language else (own,))
+                except Exception as error:  # whatever a template does, the alert must go out
+                    if self.on_fault is None:
+                        raise _template_fault(error, own) from None
+                    self.on_fault(_template_fault(error, own))
+            return self._write(draft, ())
 
     def _write(self, draft: Draft, folders: tuple[Path, ...]) -> Message:
         image = self._draw(draft.image, folders) if isinstance(draft.image, Chart) else draft.image
@@ -110,11 +112,11 @@ class Writer:
         return with_worsening_told(message, draft.facts.get("in_full", ()), words)
 
     def _draw(self, chart: Chart, folders: tuple[Path, ...]) -> bytes | None:
-        last = self._last_drawn
-        if last is None or last[0] is not chart or last[1] != folders:
+        last, wording = self._last_drawn, (folders, languages.current_language())
+        if last is None or last[0] is not chart or last[1] != wording:
             words = self._environment(folders, False).get_template("words.txt").module
             try:
-                last = self._last_drawn = chart, folders, draw_chart(chart, words)
+                last = self._last_drawn = chart, wording, draw_chart(chart, words)
             except Exception:
                 if folders:
                     raise  # it may be the operator's words, so the shipped ones are tried next
@@ -174,15 +176,38 @@ def _over(shipped: Any, own: Any) -> Any:
 
 
 def add_filters(environment: Environment, timezone: str) -> None:
-    """Add the filters that words.txt needs to an environment."""
-    environment.filters["local"] = lambda at_s: times.local(at_s, timezone)
-    environment.filters["span"] = times.span
-    environment.filters["figure"] = _figure
+    """Add the filters and the translating functions that words.txt needs to an environment."""
+    environment.add_extension("jinja2.ext.i18n")
+    environment.policies["ext.i18n.trimmed"] = True
+    environment.install_gettext_callables(  # type: ignore[attr-defined]
+        languages.gettext, languages.ngettext, newstyle=True, pgettext=languages.pgettext
+    )
+    # What a template sets at its top is worked out once, and then serves every language.
+    lazy = partial(LazyProxy, enable_cache=False)
+    environment.globals.update(
+        lazy_gettext=partial(lazy, languages.gettext),
+        language=lazy(languages.current_language),
+        month_names=lazy(lambda: _names(get_month_names, "abbreviated")),
+        weekday_names=lazy(lambda: _names(get_day_names, "wide")),
+    )
+    environment.filters.update(
+        local=lambda at_s: times.local(at_s, timezone),
+        span=lambda seconds: languages.translated(times.span(seconds)),
+        figure=_figure,
+        decimal=languages.decimal,
+        translated=languages.translated,
+    )
+
+
+def _names(get_names: Callable[..., Any], width: str) -> list[str]:
+    names = get_names(width, locale=languages.current_language())
+    return [names[number].removesuffix(".") for number in sorted(names)]
 
 
 def _figure(value: float) -> str:
     """Show rain to a tenth of a millimetre, and small scores to three significant figures."""
-    return f"{value:.1f}".removesuffix(".0") if abs(value) >= 10 else f"{value:.3g}"
+    shown = f"{value:.1f}".removesuffix(".0") if abs(value) >= 10 else f"{value:.3g}"
+    return languages.decimal(shown)
 
 
 def _template_fault(error: Exception, folder: Path) -> InputError:

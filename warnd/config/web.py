@@ -3,7 +3,7 @@
 import re
 from contextlib import suppress
 from ipaddress import ip_address
-from typing import Annotated
+from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator
@@ -43,6 +43,7 @@ class Web(Section):
     publish: bool = False  # let anyone who can reach the console read the sites' pages
     proxy: str = "127.0.0.1"  # the one address whose X-Forwarded-For is believed
     logins_file: RelativePath | None = None  # by default, "logins" in the state folder
+    language: Literal["en", "es", "it", "pt"] | None = None  # without it, the browser's
 
     @property
     def host(self) -> str:
