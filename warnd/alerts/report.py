@@ -172,6 +172,7 @@ class PlaceReport(BaseModel, frozen=True):
     gauge_day: bool = False  # its days do not end at midnight
     indicators: dict[str, float | None] = {}
     readouts: list[Readout] = []
+    rain_24h_mm: float | None = None  # in the 24 hours up to `until_s`, or so far in that day
     sources: list[SourceReport] = []
     awaiting: str | None = None  # the silent source without whose readings the level cannot fall
     unscored: bool = False  # it is blind because its scoring failed, whatever its sources give
