@@ -4,12 +4,13 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from warnd.config.address_times import check_times, has_times
 from warnd.config.feeds import PositiveSeconds, WebAddress, check_patience
-from warnd.config.fields import Many, RelativePath, Seconds, Section
+from warnd.config.fields import Many, RelativePath, Seconds, Secret, Section
 from warnd.config.gauge_format import GaugeFormat
 from warnd.config.maps import ReachSettings, SusceptibilitySettings
 from warnd.core.text import folded, one_line
-from warnd.core.units import MINUTE_S
+from warnd.core.units import DAY_S, HOUR_S, MINUTE_S
 
 MAX_SOURCES = 15
 NEARBY = "nearby"  # in a site's rain: interpolated from the gauges that have a position
@@ -24,6 +25,7 @@ def _plain_id(text: str) -> str:
 Id = Annotated[str, Field(max_length=100), AfterValidator(_plain_id)]
 Name = Annotated[str, Field(max_length=200), AfterValidator(one_line)]
 Sources = Annotated[Many[str], Field(min_length=1, max_length=MAX_SOURCES)]
+HeaderName = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")]
 Attributes = dict[str, float | str]
 # One geometry, in degrees of WGS 84. It is too bulky for the stored copy of the settings.
 GeoJson = Annotated[str | None, Field(pattern=r'^\{"type":', exclude=True)]
@@ -35,6 +37,8 @@ class GaugeSettings(GaugeFormat):
     path: RelativePath | None = None  # may be a glob
     url: WebAddress | None = None
     every: PositiveSeconds = 5 * MINUTE_S  # how often a url is fetched
+    window: Seconds = 3 * DAY_S  # from a url's {start} to its {end}
+    headers: dict[HeaderName, Secret] = {}  # sent to the url's own host, and no other
     delay: Seconds | None = None
     stale_after: Seconds | None = None
     lat: float | None = Field(None, ge=-90, le=90)
@@ -56,6 +60,17 @@ class GaugeSettings(GaugeFormat):
         if (self.path is None) == (self.url is None):
             raise ValueError("give either a path or a url")
         check_patience(self.delay, self.stale_after)
+        return self
+
+    @model_validator(mode="after")
+    def _request_makes_sense(self) -> Self:
+        check_times(self.url or "")
+        if self.headers and not self.url:
+            raise ValueError("headers go with a url. Remove them")
+        if "window" in self.model_fields_set and not has_times(self.url or ""):
+            raise ValueError("window goes with a url that holds {start} or {end}. Add them")
+        if self.window < 2 * HOUR_S:
+            raise ValueError('window is under two hours. Lengthen it, as in "1d"')
         return self
 
 

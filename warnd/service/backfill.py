@@ -7,7 +7,7 @@ from warnd.core.progress import progress_bar
 from warnd.core.times import Clock, wall_clock
 from warnd.core.units import DAY_S
 from warnd.ingest.feeds.contract import Feed
-from warnd.ingest.feeds.gauges.feed import GaugeFiles, GaugeUrl
+from warnd.ingest.feeds.gauges.feed import GaugeUrl
 from warnd.service.feeds.gauge_renames import follow_renames
 from warnd.service.feeds.pulling import Outcome, pull
 from warnd.service.feeds.registry import gauge_files, other_feeds
@@ -41,7 +41,8 @@ def load_history(
             follow_renames(store, watchlist)
         for feed in feeds:
             # A gauge's table is read whole, and its late rows keep their true arrival.
-            days_s = None if isinstance(feed, GaugeFiles | GaugeUrl) else period_s
+            is_whole = feed is files or (isinstance(feed, GaugeUrl) and not feed.has_history)
+            days_s = None if is_whole else period_s
             with progress_bar(feed.name) as show:
                 pulled = pull(store, feed, clock, live=False, period_s=days_s, progress=show)
             yield feed.name, pulled

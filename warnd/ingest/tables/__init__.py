@@ -1,6 +1,6 @@
-"""Users' CSV files and workbooks, as tables of text.
+"""Users' CSV files, JSON and workbooks, as tables of text.
 
-Start with `table.read_table`. It takes a file's bytes from `contents`, splits them with `delimited`
-or `workbook`, finds the `header`, and holds each column as `cells` does. `numbers`, `dates`,
-`date_columns` and `clocks` interpret the text. `inventory` and `sites` read two particular tables.
+Start with `table.read_table`. It gets a file's bytes from `contents`, splits them with `delimited`,
+`workbook` or `json_rows`, finds the `header`, and holds each column as `cells` does. `numbers`,
+`dates`, `date_columns`, `clocks` and `coordinates` interpret the text.
 """

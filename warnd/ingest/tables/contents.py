@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 import zlib
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from warnd.core.errors import InputError
 MAX_BYTES = 2**30
 MAX_SWELLING, _SMALL_BYTES = 200, 64 * 2**20  # a gzip file may swell more if it stays small
 _GZIP = b"\x1f\x8b"
+_JSON_START = re.compile(rb'(\xef\xbb\xbf)?\s*(\{\s*["}]|\[\s*[\[{\]])')
 
 
 def read_content(path: Path) -> bytes:
@@ -19,6 +21,11 @@ def read_content(path: Path) -> bytes:
         return path.read_bytes()
     except OSError as error:
         raise InputError(path, str(error.strerror), "Check the path and its permissions.") from None
+
+
+def is_json(content: bytes) -> bool:
+    """Tell whether a file begins as JSON does."""
+    return bool(_JSON_START.match(content))
 
 
 def unpacked(content: bytes, name: str) -> bytes:

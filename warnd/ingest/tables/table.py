@@ -1,4 +1,4 @@
-"""The one reader of users' tables: delimited text, gzipped or not, and spreadsheets."""
+"""The one reader of users' tables: delimited text or JSON, gzipped or not, and spreadsheets."""
 
 import csv
 import io
@@ -17,7 +17,7 @@ from warnd.config.fields import suggest
 from warnd.core.errors import InputError
 from warnd.ingest.tables import delimited
 from warnd.ingest.tables.cells import NO_VALUE, Column, key, quoted
-from warnd.ingest.tables.contents import read_content, unpacked
+from warnd.ingest.tables.contents import is_json, read_content, unpacked
 from warnd.ingest.tables.dates import AmbiguousOrder, Stamps, parse_stamps
 from warnd.ingest.tables.header import (
     Expected,
@@ -28,6 +28,7 @@ from warnd.ingest.tables.header import (
     not_data,
     units_row,
 )
+from warnd.ingest.tables.json_rows import read_json
 from warnd.ingest.tables.numbers import Numbers, parse_numbers
 from warnd.ingest.tables.workbook import is_workbook, read_sheets
 
@@ -55,6 +56,7 @@ class Table:
     overfull: list[int] = field(default_factory=list)  # lines whose cells may have shifted
     comma_is_usual: bool = False  # as the decimal mark
     date_order: str | None = None
+    paths: dict[str, str] = field(default_factory=dict)  # in JSON, of each column
 
     def __len__(self) -> int:
         return self.lines.size
@@ -64,13 +66,18 @@ class Table:
 
     def where(self, row: int) -> str:
         """Name a row's file and line, for a message."""
-        return f"{self.name}, line {self.lines[row]}"
+        return f"{self.name}, {'row' if self.paths else 'line'} {self.lines[row]}"
 
     def find(self, *names: str) -> str | None:
         """Give the header's own spelling of the first of `names` that it has, or None."""
         for name in names:
             alike = [own for own in self.header if name and own.casefold() == name.casefold()]
             alike = alike or [own for own in self.header if key(own) == key(name) != ""]
+            alike = alike or [
+                own
+                for own, at in self.paths.items()
+                if "." in name and f".{at}".endswith(f".{name}")
+            ]
             if len(alike) > 1:
                 cause = f"{len(alike)} columns are named {quoted(name)}"
                 raise InputError(self.name, cause, "Rename all but one.")
@@ -88,6 +95,8 @@ class Table:
     def list_columns(self) -> str:
         """List the columns in a sentence, for a message."""
         shown = ", ".join(map(quoted, self.header[:12])) + ", ..." * (len(self.header) > 12)
+        if self.paths:
+            return f"Its fields are {shown}. To read another of its lists, set rows_at."
         return f"Its columns are {shown}." if shown else "The file is empty."
 
     def column(self, name: str) -> Column:
@@ -163,6 +172,7 @@ def read_table(
     name: str = "the table",
     encoding: str = "utf-8-sig",
     sheet: str | None = None,
+    rows_at: str | None = None,
     date_order: str | None = None,
     expect: Iterable[str] = (),
     content: bytes | None = None,
@@ -176,7 +186,7 @@ def read_table(
         return replace(_from_frame(source, name), date_order=date_order)
     expected = set(map(key, expect)).__contains__
     content = read_content(Path(source)) if content is None else content
-    table = parse_table(content, str(source), encoding, sheet, expected)
+    table = parse_table(content, str(source), encoding, sheet, expected, rows_at)
     if table.overfull:
         raise InputError(f"{source}, line {table.overfull[0]}", OVERFULL, OVERFULL_CURE)
     return replace(table, date_order=date_order)
@@ -199,13 +209,22 @@ def _from_frame(frame: "pd.DataFrame", name: str) -> Table:
 
 
 def parse_table(
-    content: bytes, name: str, encoding: str, sheet: str | None, expected: Expected
+    content: bytes,
+    name: str,
+    encoding: str,
+    sheet: str | None,
+    expected: Expected,
+    rows_at: str | None = None,
 ) -> Table:
     """Find the table in a file's bytes. It has no header if the file is empty."""
     content = unpacked(content, name)
     if is_workbook(content):
         return _from_workbook(read_sheets(content, name, sheet), name, expected)
     try:
+        if is_json(content):
+            paths, columns = read_json(content.decode(encoding), name, expected, rows_at)
+            rows = np.arange(columns[0].codes.size if columns else 0, dtype=np.int32)
+            return Table(name, list(paths), columns, rows + 1, paths=paths)
         return _from_text(io.TextIOWrapper(io.BytesIO(content), encoding), name, expected)
     except (UnicodeError, LookupError):
         raise InputError(

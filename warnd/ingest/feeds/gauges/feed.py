@@ -3,20 +3,28 @@
 import os
 from collections.abc import Callable, Collection, Generator, Hashable, Iterable, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from warnd.config.address_times import has_times, with_times
 from warnd.config.feeds import Network, host_of
 from warnd.config.fields import suggest
 from warnd.config.places import GaugeSettings
 from warnd.core.errors import InputError
 from warnd.core.text import counted, first_few, folded, storable
+from warnd.core.times import iso
+from warnd.core.units import DAY_S, HOUR_S
 from warnd.ingest.feeds.contract import Batch, Problem, PullContext
 from warnd.ingest.feeds.folders import matching_files
 from warnd.ingest.feeds.gauges.batches import FileReceipt, GaugeReader, TableCopy, age_s
 from warnd.ingest.feeds.gauges.edits import GaugeEdit, GaugeSetup, read_edited
 from warnd.ingest.tables.contents import read_content
 
-MAX_DOWNLOAD_BYTES = 256 * 2**20
+if TYPE_CHECKING:
+    from warnd.ingest.feeds.http import Reply
+
+MAX_CATCH_UP_DAYS = 30
 _TIMESTAMP_GRAIN_S = 2
 _MOST_NAMED = 20
 
@@ -181,23 +189,67 @@ class GaugeUrl:
         self.name, self.gauges, self.client = name, [gauge], Client(network)
         self.every_s = gauge.settings.every
 
+    @property
+    def has_history(self) -> bool:
+        """Whether its address can ask for a past period."""
+        return has_times(str(self.gauges[0].settings.url))
+
     def pull(self, context: PullContext) -> Iterator[Batch | Problem]:
-        """Fetch the table, and read it if it has changed."""
+        """Fetch the table, and read it if it has changed. Then fetch any past that is wanted."""
         [gauge] = self.gauges
-        url = str(gauge.settings.url)
-        origin = f"{self.name} at {host_of(url)}"
+        origin = f"{self.name} at {host_of(str(gauge.settings.url))}"
         receipt = FileReceipt.of(context, gauge.reader.key(origin))
         as_before = receipt.form == gauge.reader.form and not gauge.is_edited(context)
+        unless = receipt.stamp if as_before and not self.has_history else ""
+        start_s = (context.now_s - gauge.settings.window + HOUR_S) // HOUR_S * HOUR_S
         try:
-            unless = receipt.stamp if as_before else ""
-            reply = self.client.get(url, unless=unless, max_bytes=MAX_DOWNLOAD_BYTES)
+            reply = self._download(start_s, context.now_s, unless)
         except InputError as error:
             yield Problem.of(error, self.name)
         else:
+            reader = gauge.reader
             if not reply.unchanged:
                 copy = TableCopy(origin, reply.body, reply.validator)
                 reader = yield from gauge.take_edit(context, hash(reply.body), lambda: [copy])
                 batch, receipt = reader.read(context, copy)
                 yield batch
-            yield from receipt.problems(origin, context.now_s)
+            yield from (problems := list(receipt.problems(origin, context.now_s)))
+            if self.has_history and not any(problem.serious for problem in problems):
+                yield from self._pull_past(context, reader, origin, start_s)
         yield from gauge.problems(context)
+
+    def _pull_past(
+        self, context: PullContext, reader: GaugeReader, origin: str, latest_start_s: int
+    ) -> Iterator[Batch | Problem]:
+        """Fetch the history that is asked for, or else what an outage left out of the window."""
+        from warnd.ingest.feeds.gauges.download import windows
+
+        settings, key, now_s = self.gauges[0].settings, reader.key("fetched until"), context.now_s
+        fetched_s = max(int(context.receipts.get(key, now_s)), now_s - MAX_CATCH_UP_DAYS * DAY_S)
+        periods: Iterable[tuple[int, int]] = ()
+        if context.period_s or fetched_s < latest_start_s:
+            first_s, last_s = context.period_s or (fetched_s - settings.window // 2, now_s)
+            is_bounded = "{end" in str(settings.url)
+            periods = (
+                windows(first_s, last_s, settings.window) if is_bounded else [(first_s, now_s)]
+            )
+        for start_s, end_s in periods:
+            name = f"{origin}, from {iso(start_s)}"
+            try:
+                copy = TableCopy(name, self._download(start_s, end_s).body, "")
+            except InputError as error:
+                yield Problem.of(error, f"{self.name}, past rain")
+                return
+            batch, receipt = reader.read(context, copy)
+            yield from (problem for problem in receipt.problems(name, now_s) if problem.serious)
+            yield replace(batch, receipts={} if context.period_s else {key: str(end_s)})
+        if not context.period_s:
+            yield Batch(origin, receipts={key: str(now_s)})
+
+    def _download(self, start_s: int, end_s: int, unless: str = "") -> "Reply":
+        from warnd.ingest.feeds.gauges.download import download
+
+        [gauge] = self.gauges
+        timezone = gauge.settings.timezone or gauge.reader.timezone
+        url = with_times(str(gauge.settings.url), start_s, end_s, timezone)
+        return download(self.client, gauge.settings, url, unless)
