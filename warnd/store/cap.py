@@ -1,6 +1,7 @@
 """Public alerts: those published, kept for good, and those that wait for approval."""
 
-from collections.abc import Iterable
+import json
+from collections.abc import Collection, Iterable
 from typing import Literal, NamedTuple
 
 from warnd.store.database import Store
@@ -56,6 +57,17 @@ def alert_xml(store: Store, identifier: str) -> bytes | None:
 def unexpired(store: Store, now_s: int) -> list[PublishedAlert]:
     """List the published alerts that have not expired, oldest first."""
     return store.all(PublishedAlert, f"{_PUBLISHED} WHERE expires_s > ? ORDER BY sent_s, id", now_s)
+
+
+def published_on(
+    store: Store, places: Collection[str], first_s: int, last_s: int
+) -> list[PublishedAlert]:
+    """List the alerts, updates and cancellations of some places in a period, oldest first."""
+    sql = (
+        f"{_PUBLISHED} WHERE expires_s >= ?1 AND sent_s BETWEEN ?1 AND ?2 "
+        "AND place IN (SELECT value FROM json_each(?3)) ORDER BY id"
+    )
+    return store.all(PublishedAlert, sql, first_s, last_s, json.dumps(list(places)))
 
 
 def in_feed(store: Store, now_s: int) -> list[PublishedAlert]:

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from tests.support.duty import CHAIN, act
+from tests.support.public import every_alert, go_public
 from tests.support.station import ONE_SITE, at
 
 PACK = '[levels]\nwatch = "cr3 >= 50"\nwarning = "cr1 >= {}"\n'
@@ -82,3 +83,34 @@ def test_a_zone_and_bad_questions(event):
     assert "1 of its 1 sites" in event.command("explain", "north", "--at", "2024-03-03").out
     assert "future" in event.command("explain", "slope", "--at", "2199-01-01", expect=2).err
     assert "not a date" in event.command("explain", "slope", "--at", "noon", expect=2).err
+
+
+def test_the_minute_on_a_mail_gives_that_alert_and_its_rain(station):
+    station.configure(ONE_SITE)
+    station.rain([5])
+    station.cycle(1)
+    for second, rain_mm in (20, 70), (40, 75):
+        station.rain([5, rain_mm])
+        station.cycle(2, 8 + second / 3600)
+    found = explained(station, "2024-03-03 08:00")
+    assert (found["level"], found["service_running"]) == ("warning", True)
+    assert found["evidence"]["values_then"]["indicators"]["cr1"] == 70
+    assert [late["rain_mm"] for late in found["evidence"]["readings_since"]] == [75]
+    assert explained(station, "2024-03-03 08:00:00")["level"] == "normal"
+
+
+def test_it_lists_a_public_alert_with_its_update_and_cancellation(station):
+    go_public(station, 'valid_for = "7d"')
+    for day in range(1, 5):
+        station.rain([125, 70, 0, 0][:day])
+        station.cycle(day)
+    act(station, "override", "slope", "normal", "--for", "1d")
+    station.cycle(4, 9)
+    listed = explained(station, "2024-03-04")["timeline"]["public_alerts"]
+    assert [(alert["msg_type"], alert["level"]) for alert in listed] == [
+        ("Alert", "warning"),
+        ("Update", "watch"),
+        ("Cancel", "normal"),
+    ]
+    assert {one["identifier"] for one in listed} == {one.identifier for one in every_alert(station)}
+    assert "Public alert cancelled" in station.command("explain", "slope", "--at", "2024-03-04").out

@@ -10,6 +10,7 @@ from warnd.core.text import one_line
 from warnd.core.units import DAY_S, MINUTE_S, UM_PER_MM
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
+_WITH_SECONDS = re.compile(r".{11}\d\d:?\d\d:?\d\d", re.ASCII)
 _MILLIMETRES = re.compile(r"(\d{1,6}(?:\.\d{1,3}|,\d{1,2})?) *(?:mm)?", re.ASCII)
 _YEARS = range(1900, 2200)
 _LONGEST_TEXT = 60
@@ -36,9 +37,11 @@ def parse_when(text: str, timezone: str) -> date | int:
 
 
 def parse_instant(text: str, timezone: str) -> int:
-    """Read an instant. A date alone stands for the last second of that day."""
+    """Read an instant. A date, or a time with no seconds, stands for its last second."""
     when = parse_when(text, timezone)
-    return when if isinstance(when, int) else parse_instant(f"{when} 23:59:59", timezone)
+    if not isinstance(when, int):
+        return parse_instant(f"{when} 23:59:59", timezone)
+    return when if _WITH_SECONDS.match(text.strip()) else when + MINUTE_S - 1
 
 
 def parse_length_s(text: str, longest_days: int) -> int:

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from warnd.core.readings import READING
+from warnd.core.readings import READING, Readings
 from warnd.core.times import LONG_AGO_S
 from warnd.core.units import DAY_S
 from warnd.engine.ground import GroundConditions
@@ -135,7 +135,7 @@ class SiteRecords:
         stored = self.stored.get(spec.stored_as)
         # A daily value may end up to a day before the site day that it counts on does.
         since_s = int(site.calendar.starts_s(first_day, first_day)[0]) - DAY_S
-        readings = packed.load(self.store, stored.id, since_s) if stored else np.empty(0, READING)
+        readings = self.readings(stored, since_s) if stored else np.empty(0, READING)
         readings = revise_entries(without_misread_history(readings))
         step_s = stored.step_s if stored else DAY_S
         delay_s, stale_after_s = spec.patience_s(step_s)
@@ -143,6 +143,10 @@ class SiteRecords:
         return SourceRecord(
             spec.label, readings, known_s, step_s, delay_s, stale_after_s, spec.is_gauge
         )
+
+    def readings(self, stored: StoredSource, since_s: int = LONG_AGO_S) -> Readings:
+        """Load a source's stored readings from an instant on, in order of arrival."""
+        return packed.load(self.store, stored.id, since_s)
 
     def fit(
         self, site: WatchedSite, spec: RainSource, first_day: int, today: int
@@ -191,7 +195,7 @@ class SiteRecords:
         def make() -> GroundConditions:
             from warnd.engine.indicators.soil import SoilConditions
 
-            readings = {layer: packed.load(self.store, s.id) for layer, s in layers.items()}
+            readings = {layer: self.readings(s) for layer, s in layers.items()}
             known = {layer: (r, as_arrived(r, smap.delay)) for layer, r in readings.items()}
             return SoilConditions(known, smap.stale_after)
 

@@ -3,18 +3,19 @@
 import json
 from dataclasses import dataclass, fields
 from datetime import date
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
 
 from warnd.alerts.report import PlaceReport
 from warnd.alerts.wording import SHIPPED_TEMPLATES, add_filters
 from warnd.core import times
 from warnd.core.errors import InputError
 from warnd.core.levels import Level
-from warnd.core.units import DAY_S
+from warnd.core.units import DAY_S, MINUTE_S
 from warnd.service.actions.inquiry.evidence import Evidence, gather_evidence
 from warnd.service.actions.inquiry.in_force import InForce, in_force_at
 from warnd.service.actions.inquiry.timeline import Timeline, gather_timeline, orders_at
@@ -50,17 +51,16 @@ class Inquiry:
 
     def as_text(self) -> str:
         """Write it for the terminal."""
-        environment = Environment(
-            loader=FileSystemLoader([Path(__file__).parent, SHIPPED_TEMPLATES]),
-            undefined=StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-        )
-        add_filters(environment, self.timezone)
-        environment.filters["stamp"] = lambda at_s: times.stamp(at_s, self.timezone)
-        environment.filters["json"] = lambda value: json.dumps(value, ensure_ascii=False)
-        environment.globals["period"] = partial(times.period, timezone=self.timezone)
-        return environment.get_template("inquiry.txt").render(vars(self)).strip()
+        return self._render(html=False)
+
+    def as_html(self) -> Markup:
+        """Write the same words for the console."""
+        return Markup(self._render(html=True))
+
+    def _render(self, html: bool) -> str:
+        environment = _environment(self.timezone, html)
+        show = environment.get_template("show.html" if html else "show.txt").module
+        return environment.get_template("inquiry.txt").render(vars(self), show=show).strip()
 
 
 def inquire(store: Store, watchlist: Watchlist, place: str, at_s: int, now_s: int) -> Inquiry:
@@ -77,18 +77,43 @@ def inquire(store: Store, watchlist: Watchlist, place: str, at_s: int, now_s: in
         decision = decision_at(store, place, at_s)
         report = decision.parsed().report if decision else None
         in_force, evidence = in_force_at(store, place, at_s), None
-        if place in watchlist.sites:
-            evidence = gather_evidence(store, watchlist, place, in_force, at_s, now_s)
         first_s = at_s - DAYS_EITHER_SIDE * DAY_S
         if report and report.level in ("watch", "warning"):
             first_s = min(first_s, report.since_s or first_s)
         last_s = min(at_s + DAYS_EITHER_SIDE * DAY_S, now_s)
         timeline = gather_timeline(store, settings, place, first_s, last_s)
         orders = orders_at(store, place, at_s)
-    running = in_force is not None and not any(gap.covers(at_s) for gap in timeline.downtime)
+        running = in_force is not None and not any(gap.covers(at_s) for gap in timeline.downtime)
+        if place in watchlist.sites:
+            held = (report.rule_level or report.level) if report and running else None
+            known_s = _as_told_s(timeline, at_s)
+            evidence = gather_evidence(store, watchlist, place, in_force, held, known_s, now_s)
     level = report.level if report else str(Level.UNKNOWN)
     about = place, name, at_s, settings.timezone, level, running
     return Inquiry(*about, report, orders, in_force, evidence, timeline)
+
+
+@cache
+def _environment(timezone: str, html: bool) -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader([Path(__file__).parent, SHIPPED_TEMPLATES]),
+        autoescape=html,
+        extensions=["jinja2.ext.do"],
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    add_filters(environment, timezone)
+    environment.filters["stamp"] = partial(times.stamp, timezone=timezone)
+    environment.filters["json"] = partial(json.dumps, ensure_ascii=False)
+    environment.globals["period"] = partial(times.period, timezone=timezone)
+    return environment
+
+
+def _as_told_s(timeline: Timeline, at_s: int) -> int:
+    """Take the end of a minute back to its last message, so as to give that message's figures."""
+    minute = range(at_s + 1 - MINUTE_S, at_s + 1) if (at_s + 1) % MINUTE_S == 0 else range(0)
+    return max((told.at_s for told in timeline.messages if told.at_s in minute), default=at_s)
 
 
 def _plain(value: Any) -> Any:

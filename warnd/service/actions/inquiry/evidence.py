@@ -6,23 +6,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from warnd.alerts.evaluation import evaluation_of
 from warnd.alerts.presentation import site_report
 from warnd.alerts.report import PlaceReport
 from warnd.core.levels import Level
-from warnd.core.readings import CLEARING_RANK, OPERATOR_RANK, Quality, ends_s
+from warnd.core.readings import CLEARING_RANK, OPERATOR_RANK, Quality, Readings, ends_s
 from warnd.core.times import LONG_AGO_S, date_of
 from warnd.core.units import UM_PER_MM
 from warnd.engine.evaluate import SiteLevels
-from warnd.engine.series.record import SourceRecord
+from warnd.engine.series.record import SiteRecord, SourceRecord
 from warnd.service.actions.inquiry.in_force import InForce
 from warnd.service.actions.preview import day_rain
 from warnd.service.sites.assessment import evaluate_sites
+from warnd.service.sites.evaluations import describe_sites
 from warnd.service.sites.records import SiteRecords
 from warnd.service.sites.storm_history import comparer_at
-from warnd.service.sites.watchlist import RainSource, WatchedSite, Watchlist
+from warnd.service.sites.watchlist import WatchedSite, Watchlist
 from warnd.store.database import Store
-from warnd.store.readings import origins
+from warnd.store.readings import StoredSource, origins
 
 FEWEST_DAYS, MOST_DAYS = 7, 60
 
@@ -65,10 +65,14 @@ def gather_evidence(
     watchlist: Watchlist,
     site_id: str,
     in_force: InForce | None,
+    rule_level: str | None,
     at_s: int,
     now_s: int,
 ) -> Evidence:
-    """Evaluate a site twice: on what had arrived by `at_s`, and on all that is known now."""
+    """Evaluate a site twice: on what had arrived by `at_s`, and on all that is known now.
+
+    `rule_level` is the one on record for that time, which the days before may have been holding.
+    """
     site, cautions = watchlist.sites[site_id], []
     pack = in_force.pack.load() if in_force and in_force.pack else None
     if in_force and in_force.pack and pack is None:
@@ -81,22 +85,23 @@ def gather_evidence(
     calendar, today = site.calendar, site.calendar.day_at(at_s)
     bearing_days = site.pack.lookback_days + site.pack.longest_hold_days + 1
     day_count = min(max(bearing_days, FEWEST_DAYS), MOST_DAYS)
-    as_arrived = _AsArrived(store, watchlist)
-    [then] = evaluate_sites(as_arrived, [site], at_s, spare_days=day_count)
+    as_stored, all_known = _AsStored(store, watchlist, at_s), _AllKnown(store, watchlist)
+    [then] = evaluate_sites(as_stored, [site], at_s, spare_days=day_count)
+    if rule_level:
+        then.levels[-1] = Level.named(rule_level)
     day_end_s = min(calendar.start_s(today + 1), now_s)
-    [now] = evaluate_sites(_AllKnown(store, watchlist), [site], day_end_s, spare_days=day_count)
+    [now] = evaluate_sites(all_known, [site], day_end_s, spare_days=day_count)
 
     first_day = today - day_count + 1
     days = [_day(day, then, now, pack is not None) for day in range(first_day, today + 1)]
     readings = []
     for spec in site.sources:
-        source = as_arrived.source(spec, site, first_day)
+        source = all_known.source(spec, site, first_day)
         readings += _readings(store, source, calendar.start_s(first_day), at_s)
     readings.sort(key=lambda reading: reading.arrived_s)
-    timezone = watchlist.settings.timezone
-    values = site_report(evaluation_of(then, site.id, site.name, site.point, timezone))
+    [values] = map(site_report, describe_sites(as_stored, [site], [then]))
     return Evidence(
-        comparer_at(as_arrived, at_s)(values) if pack else None,
+        comparer_at(as_stored, at_s)(values) if pack else None,
         days,
         [reading for reading in readings if reading.arrived_s <= at_s],
         [reading for reading in readings if reading.arrived_s > at_s],
@@ -104,21 +109,33 @@ def gather_evidence(
     )
 
 
-class _AsArrived(SiteRecords):
-    """The records, with each reading known from its arrival.
+class _AsStored(SiteRecords):
+    """The records as the store held them at an instant, which is what a cycle then saw.
 
     Unlike replay, it takes imported history to be known only once it was really loaded.
     """
 
-    def source(self, spec: RainSource, site: WatchedSite, first_day: int) -> SourceRecord:
-        source = super().source(spec, site, first_day)
-        return source._replace(known_s=source.readings["arrived_s"].copy())
+    def __init__(self, store: Store, watchlist: Watchlist, at_s: int) -> None:
+        super().__init__(store, watchlist)
+        self._at_s = at_s
+
+    def readings(self, stored: StoredSource, since_s: int = LONG_AGO_S) -> Readings:
+        readings = super().readings(stored, since_s)
+        return readings[readings["arrived_s"] <= self._at_s]
+
+    def susceptibility(self, site: WatchedSite) -> None:
+        """Do without the map's remark, for which every site would have to be surveyed."""
 
 
 class _AllKnown(SiteRecords):
-    def source(self, spec: RainSource, site: WatchedSite, first_day: int) -> SourceRecord:
-        source = super().source(spec, site, first_day)
-        return source._replace(known_s=np.full(len(source.readings), LONG_AGO_S))
+    """The records as if nothing had come late, but scaled and interpolated as they really were."""
+
+    def record(
+        self, site: WatchedSite, first_day: int, last_day: int, followed_from_s: int = LONG_AGO_S
+    ) -> SiteRecord:
+        record = super().record(site, first_day, last_day, followed_from_s)
+        sources = [s._replace(known_s=np.full_like(s.known_s, LONG_AGO_S)) for s in record.sources]
+        return record._replace(sources=sources)
 
 
 def _day(day: int, then: SiteLevels, now: SiteLevels, with_levels: bool) -> EvidenceDay:

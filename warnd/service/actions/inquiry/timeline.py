@@ -1,4 +1,4 @@
-"""What happened at a place over some days: decisions, messages, actions and downtime."""
+"""What happened at a place over some days: decisions, messages, public alerts and actions."""
 
 from itertools import pairwise
 from math import inf
@@ -6,10 +6,13 @@ from typing import NamedTuple
 
 from warnd.alerts.drafts import ACKNOWLEDGED_KINDS
 from warnd.config.loading import LoadedSettings
+from warnd.core.levels import Level
+from warnd.core.units import MINUTE_S
 from warnd.service.actions.log import LogEntry, entry_of
 from warnd.service.actions.officer import zones_of
 from warnd.store import inquiry
 from warnd.store.actions import Action, newest_actions
+from warnd.store.cap import PublishedAlert, published_on
 from warnd.store.database import Store
 from warnd.store.decisions import LONGEST_PAUSE_S, ParsedDecision
 from warnd.store.inquiry import Attempt, Sent
@@ -27,6 +30,22 @@ class TimelineMessage(NamedTuple):
     acknowledgement: LogEntry | None  # of the alert that it told of, by anyone
 
 
+class PublicAlert(NamedTuple):
+    """A CAP message that was published for the place, or for a zone of it."""
+
+    at_s: int
+    place: str
+    msg_type: str  # Alert, Update or Cancel
+    status: str
+    level: str
+    headline: str
+    expires_s: int
+    identifier: str
+
+
+Happening = LogEntry | ParsedDecision | TimelineMessage | PublicAlert
+
+
 class Downtime(NamedTuple):
     """A stretch of time in which no cycle ran."""
 
@@ -34,8 +53,8 @@ class Downtime(NamedTuple):
     until_s: int | None  # None if no cycle has run since
 
     def covers(self, at_s: int) -> bool:
-        """Say whether an instant lies within it."""
-        return self.from_s < at_s < (self.until_s or inf)
+        """Say whether an instant lies within it, and not in the minute of the last cycle."""
+        return self.from_s + MINUTE_S <= at_s < (self.until_s or inf)
 
 
 class Timeline(NamedTuple):
@@ -45,6 +64,7 @@ class Timeline(NamedTuple):
     until_s: int
     decisions: list[ParsedDecision]
     messages: list[TimelineMessage]
+    public_alerts: list[PublicAlert]
     actions: list[LogEntry]
     downtime: list[Downtime]
 
@@ -54,12 +74,13 @@ class Timeline(NamedTuple):
         ranked = sorted(gaps, key=lambda gap: (gap.covers(at_s), (gap.until_s or inf) - gap.from_s))
         return sorted(ranked[-most:], key=lambda gap: gap.from_s)
 
-    def in_order(self) -> list[tuple[str, ParsedDecision | TimelineMessage | LogEntry]]:
+    def in_order(self) -> list[tuple[str, Happening]]:
         """List all that happened by time. Within one second, a cause comes before its effects."""
-        happenings: list[tuple[str, ParsedDecision | TimelineMessage | LogEntry]] = [
+        happenings: list[tuple[str, Happening]] = [
             *(("action", action) for action in self.actions),
             *(("decision", decision) for decision in self.decisions),
             *(("message", message) for message in self.messages),
+            *(("public", alert) for alert in self.public_alerts),
         ]
         return sorted(happenings, key=lambda pair: pair[1].at_s)
 
@@ -67,7 +88,7 @@ class Timeline(NamedTuple):
 def gather_timeline(
     store: Store, settings: LoadedSettings, place: str, first_s: int, last_s: int
 ) -> Timeline:
-    """Gather a period's decisions, messages, actions and downtime for a place.
+    """Gather a period's decisions, messages, public alerts, actions and downtime for a place.
 
     Corrections and landslides are listed however long afterwards they were entered.
     """
@@ -84,8 +105,9 @@ def gather_timeline(
         for action in actions
         if action.at_s <= last_s or first_s <= action.detail.get("about_s", 0) <= last_s
     ]
+    public = [_public(alert) for alert in published_on(store, places, first_s, last_s)]
     downtime = _downtime(store, first_s, last_s)
-    return Timeline(first_s, last_s, decisions, messages, entries, downtime)
+    return Timeline(first_s, last_s, decisions, messages, public, entries, downtime)
 
 
 def orders_at(store: Store, place: str, at_s: int) -> list[LogEntry]:
@@ -109,6 +131,11 @@ def _told(store: Store, sent: Sent, acks: list[Action]) -> TimelineMessage:
     answers = (entry_of(ack) for ack in acks if (ack.subject, ack.detail["alert_s"]) in alerts)
     about = sent.at_s, sent.recipient, sent.kind, sent.subject, sent.deliveries
     return TimelineMessage(*about, bool(alerts), next(answers, None))
+
+
+def _public(alert: PublishedAlert) -> PublicAlert:
+    about = alert.sent_s, alert.place, alert.msg_type, alert.status, str(Level(alert.level))
+    return PublicAlert(*about, alert.headline, alert.expires_s, alert.identifier)
 
 
 def _downtime(store: Store, first_s: int, last_s: int) -> list[Downtime]:
