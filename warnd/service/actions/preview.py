@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from warnd.core.languages import N_
 from warnd.core.levels import Level
 from warnd.core.readings import Readings, ends_s
 from warnd.core.times import date_of
@@ -51,12 +52,12 @@ def day_rows(gauge: StoredGauge, new: Readings, now_s: int) -> list[DayChange]:
 def day_rain(day: np.void) -> str:
     """Word one day's rain, as in "12.5 mm, part of the day"."""
     if day["covered_s"] == 0:
-        return "missing" if day["due_s"] else "none yet"
+        return N_("missing") if day["due_s"] else N_("none yet")
     flags = day["flags"]
     remarks = {
-        "part of the day": not flags & rain_arrays.OBSERVED,
-        "in a multi-day total": flags & rain_arrays.MULTI_DAY,
-        "doubtful": flags & rain_arrays.DOUBTFUL,
+        N_("part of the day"): not flags & rain_arrays.OBSERVED,
+        N_("in a multi-day total"): flags & rain_arrays.MULTI_DAY,
+        N_("doubtful"): flags & rain_arrays.DOUBTFUL,
     }
     return ", ".join([f"{day['rain_um'] / UM_PER_MM:g} mm", *filter(remarks.get, remarks)])
 

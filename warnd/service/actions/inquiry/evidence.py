@@ -8,6 +8,7 @@ import numpy as np
 
 from warnd.alerts.presentation import site_report
 from warnd.alerts.report import PlaceReport
+from warnd.core.languages import N_
 from warnd.core.levels import Level
 from warnd.core.readings import CLEARING_RANK, OPERATOR_RANK, Quality, Readings, ends_s
 from warnd.core.times import LONG_AGO_S, date_of
@@ -25,6 +26,8 @@ from warnd.store.database import Store
 from warnd.store.readings import StoredSource, origins
 
 FEWEST_DAYS, MOST_DAYS = 7, 60
+_NO_MODEL = N_("A model of that pack has changed or gone, so its rules are not run again.")
+_OTHER_SOURCES = N_("The site had other sources then. These readings are of today's sources.")
 
 
 class EvidenceDay(NamedTuple):
@@ -76,10 +79,10 @@ def gather_evidence(
     site, cautions = watchlist.sites[site_id], []
     pack = in_force.pack.load() if in_force and in_force.pack else None
     if in_force and in_force.pack and pack is None:
-        cautions.append("A model of that pack has changed or gone, so its rules are not run again.")
+        cautions.append(_NO_MODEL)
     own = in_force.settings.get(f"sites.{site_id}") if in_force else None
     if own and tuple(own["rain"]) != site.settings.rain:
-        cautions.append("The site had other sources then. These readings are of today's sources.")
+        cautions.append(_OTHER_SOURCES)
     site = replace(site, pack=pack or site.pack)
 
     calendar, today = site.calendar, site.calendar.day_at(at_s)
