@@ -26,6 +26,7 @@ from warnd.alerts.wording import Draft, Writer
 from warnd.charts.site import Chart, Panel, Threshold
 from warnd.config.settings import Settings
 from warnd.core.errors import InputError
+from warnd.core.languages import LANGUAGES, shipped_language
 from warnd.core.levels import Level
 from warnd.core.messages import Kind
 
@@ -38,9 +39,12 @@ def check_templates(settings: Settings) -> None:
     folder = settings.messages.templates
     languages = {recipient.language: name for name, recipient in settings.recipients.items()}
     for language, name in languages.items():
-        if language and not (folder and (folder / language).is_dir()):
+        if language and not (
+            shipped_language(language) or (folder and (folder / language).is_dir())
+        ):
             cure = (
-                f"Set messages.templates, and put a translated words.txt in its folder {language}."
+                f"Choose from {', '.join(LANGUAGES)}. Or set messages.templates, and put a "
+                f"translated words.txt in its folder {language}."
             )
             raise InputError(f"recipients.{name}.language", "there are no such templates", cure)
     if folder is None:

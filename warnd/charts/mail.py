@@ -1,19 +1,18 @@
 """A site's chart as a PNG for a phone. Pillow draws it, as a storm may need a thousand a minute."""
 
 import io
-from functools import cache
-from importlib.util import find_spec
 from itertools import pairwise
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 
 from warnd.charts.colours import FALLBACK_RAIN, GAP, INK, LEVEL_COLOURS, LINE, MUTED, RAIN, WHITE
+from warnd.charts.fonts import font_for
 from warnd.charts.layout import PanelFrame, PanelLayout, lay_out
 from warnd.charts.scales import Axis
 from warnd.charts.site import Chart
+from warnd.core.languages import decimal
 from warnd.core.levels import Level
 
 # In pixels. It is drawn at twice the size and then halved, which smooths the lines.
@@ -34,17 +33,16 @@ def draw_chart(chart: Chart, words: Any) -> bytes:
     for top, panel in zip(range(0, foot, _PANEL_HEIGHT), chart.panels, strict=True):
         frame = PanelFrame(_LEFT, top + _HEAD, _RIGHT, top + _PANEL_HEIGHT, bar_margin)
         layout = lay_out(chart, panel, frame, Axis.from_zero)
-        pen.text((20, frame.top - 36), words.axis(panel), INK, _font(48), "ls")
+        _write(pen, (20, frame.top - 36), words.axis(panel), INK, "ls", size=48)
         _draw_panel(pen, layout, frame, words)
     label = words.hour if chart.hourly else words.short_date
     for day, x in reversed(layout.dates):
-        pen.text((min(x, _WIDTH - 90), foot + 14), label(day), MUTED, _font(), "ma")
+        _write(pen, (min(x, _WIDTH - 90), foot + 14), label(day), MUTED, "ma")
     left = _LEFT
     for kind, days in (("fallback", chart.fallbacks), ("gap", chart.gaps)):
         if days.any():
             pen.rectangle((left, foot + 82, left + 36, foot + 118), _FILLS[kind])
-            pen.text((left + 50, foot + 100), words.legend(kind), MUTED, _font(), "lm")
-            left += 120 + int(_font().getlength(words.legend(kind)))
+            left += 120 + _write(pen, (left + 50, foot + 100), words.legend(kind), MUTED, "lm")
     png = io.BytesIO()
     image.reduce(2).save(png, "PNG", compress_level=3)
     return png.getvalue()
@@ -57,7 +55,7 @@ def _draw_panel(
         pen.rectangle((gap.left, frame.top, gap.right, frame.bottom), GAP)
     for tick, y in layout.ticks:
         pen.line([(_LEFT, y), (_RIGHT, y)], LINE, 2)
-        pen.text((_LEFT - 14, y), f"{tick:g}", MUTED, _font(), "rm")
+        _write(pen, (_LEFT - 14, y), decimal(f"{tick:g}"), MUTED, "rm")
     for bar in layout.bars:
         pen.rectangle((bar.left, bar.top, bar.right, bar.bottom), _FILLS[bar.kind])
     _draw_line(pen, layout.line, RAIN, 8)
@@ -68,7 +66,22 @@ def _draw_panel(
             # The labels start at different places, so that close lines do not hide each other's.
             corner = (_LEFT + 30 + (level == Level.WARNING) * 440, label_y - 12)
             label = words.threshold(str(level), value if known.all() else None, alone)
-            pen.text(corner, label, colour, _font(), "ls", stroke_width=5, stroke_fill=WHITE)
+            _write(pen, corner, label, colour, "ls", halo=5)
+
+
+def _write(
+    pen: ImageDraw.ImageDraw,
+    at: tuple[float, float],
+    text: str,
+    colour: str,
+    anchor: str,
+    size: int = 42,
+    halo: int = 0,
+) -> int:
+    """Write a text, and return its width."""
+    font = font_for(text, size)
+    pen.text(at, text, colour, font, anchor, stroke_width=halo, stroke_fill=WHITE)
+    return int(font.getlength(text))
 
 
 def _draw_line(
@@ -78,12 +91,3 @@ def _draw_line(
         if np.isfinite(y0 + y1):
             end = ((x0 + 2 * x1) / 3, (y0 + 2 * y1) / 3) if dashed else (x1, y1)
             pen.line([(x0, y0), end], colour, width)
-
-
-@cache
-def _font(size: int = 42) -> ImageFont.FreeTypeFont:
-    # matplotlib's font covers many scripts; importing matplotlib itself would take a second.
-    spec = find_spec("matplotlib")
-    assert spec and spec.origin
-    path = Path(spec.origin).parent / "mpl-data" / "fonts" / "ttf" / "DejaVuSans.ttf"
-    return ImageFont.truetype(path, size, layout_engine=ImageFont.Layout.BASIC)

@@ -17,6 +17,7 @@ from markupsafe import Markup
 from warnd.charts.layout import PanelFrame, lay_out
 from warnd.charts.scales import Axis
 from warnd.charts.site import Chart, Panel
+from warnd.core.languages import _, decimal
 
 _LEAST_TOP_MM = 9  # so that a dry month's drizzle does not fill its panel
 _BAR_MARGIN = 0.14  # of a day's width
@@ -42,7 +43,7 @@ def draw_panel(chart: Chart, panel: Panel, words: Any) -> Markup:
     layout = lay_out(chart, panel, frame, choose_axis)
     today = None if chart.hourly else chart.dates[-1]
     label = words.hour if chart.hourly else words.short_date
-    labels = [("Today" if day == today else label(day), x) for day, x in layout.dates]
+    labels = [(_("Today") if day == today else label(day), x) for day, x in layout.dates]
     return _macros().panel(layout, labels, panel is chart.panels[0], words.axis(panel), words)
 
 
@@ -102,5 +103,6 @@ def _macros() -> Any:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.globals.update(_=_, decimal=decimal)
     environment.filters.update(line_path=_line_path, bars_path=_bars_path, pc="{:.2f}%".format)
     return environment.get_template("svg.html").module

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, Field, model_validator
 from warnd.config.feeds import WebAddress
 from warnd.config.fields import Many, RelativePath, Seconds, Section
 from warnd.config.places import Name
+from warnd.core.languages import N_
 from warnd.core.levels import Level
 from warnd.core.units import DAY_S, HOUR_S
 
@@ -38,7 +39,7 @@ class CapWatch(Section):
     severity: Severity = "Moderate"
     certainty: Certainty = "Possible"
     response: Response = "Prepare"
-    instruction: str = "Take care near steep slopes, and follow the advice of the authorities."
+    instruction: str = N_("Take care near steep slopes, and follow the advice of the authorities.")
 
 
 class CapWarning(CapWatch):
@@ -47,7 +48,7 @@ class CapWarning(CapWatch):
     urgency: Urgency = "Expected"
     severity: Severity = "Severe"
     response: Response = "Avoid"
-    instruction: str = "Keep away from steep slopes, and follow the advice of the authorities."
+    instruction: str = N_("Keep away from steep slopes, and follow the advice of the authorities.")
 
 
 class Cap(Section):
@@ -67,7 +68,7 @@ class Cap(Section):
     radius_km: float = Field(1, ge=0.001, le=1_000)
 
     language: str = Field("en", pattern=r"^[A-Za-z]{1,8}(-[A-Za-z0-9]{1,8})*$")
-    event: Name = "Landslide"
+    event: Name = N_("Landslide")
     web: Uri | None = None  # a page that tells the public more
     contact: Name = ""
     watch: CapWatch = Field(default_factory=CapWatch)

@@ -1,23 +1,151 @@
-"""Reading a language's gettext catalogue, and finding translations in it."""
+"""Reading a language's gettext catalogue, and finding translations in it.
 
-from functools import cache
+The .po file is read as it is, so there is no compiled copy to go stale.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from functools import cache, cached_property, lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from babel.messages import Message
+
+LOCALE_FOLDER = Path(__file__).parent.parent / "locale"
+STORED = "stored"  # the comment on an entry that was marked with N_
+
+_PLACEHOLDER = re.compile(r"%\((\w+)\)s")
+_MARKUP = re.compile(r'<[^<>]*>|[<>&"]')
+_CLAUSE_END = re.compile(r"(?<=[.;]) ")
+_NUMBER = re.compile(r"-?\d[\d,]*(\.\d{1,4})?%?")  # not a coordinate, which is pasted into maps
+_LEAST_TELLING = 15  # a text with fewer characters of its own could match by chance
+
+
+def forms_of(text: str | Iterable[str] | None) -> list[str]:
+    """List an entry's one text, or its singular and plural."""
+    return [text or ""] if text is None or isinstance(text, str) else list(text)
+
+
+def fault_in(entry: "Message") -> str:
+    """Say why an entry's translation cannot be used; blank if it can."""
+    originals, translations = forms_of(entry.id), forms_of(entry.string)
+    if entry.fuzzy or not all(translations) or len(translations) != len(originals):
+        return "it is not translated"
+    for original, translation in zip(originals, translations, strict=True):
+        if _placeholders(translation) != _placeholders(original):
+            return "its placeholders differ"
+        if Counter(_MARKUP.findall(translation)) - Counter(_MARKUP.findall(original)):
+            return "it adds markup"
+    return ""
+
+
+def _placeholders(text: str) -> set[str]:
+    """Give a text's placeholders, and anything else that would be taken for one."""
+    return set(re.findall(r"%(?:\(\w+\)s)?", text.replace("%%", "")))
+
+
+class _StoredText:
+    """A marked text, as a pattern that recognises it once its placeholders are filled."""
+
+    def __init__(self, original: str, translation: str) -> None:
+        self.original, self.translation = original, translation
+        self.fixed = [part.replace("%%", "%") for part in _PLACEHOLDER.split(original)[::2]]
+        self.longest, words = max(self.fixed, key=len), "".join(self.fixed)
+        self.length, self.is_telling = len(words), len(words) >= _LEAST_TELLING or ":" in words
+
+    def values_in(self, text: str) -> dict[str, str] | None:
+        """Give the values with which it was filled to make a text; None if it was not."""
+        if self.longest not in text:
+            return None
+        names = _PLACEHOLDER.findall(self.original)
+        groups = [r"(\d[\d,.]*)" if name in ("n", "count") else "(.+?)" for name in names]
+        parts = zip(map(re.escape, self.fixed), [*groups, ""], strict=True)
+        match = re.fullmatch("".join(fixed + group for fixed, group in parts), text)
+        return match and dict(zip(names, match.groups(), strict=True))
 
 
 class Catalogue:
-    """The translations of one language."""
+    """The sound translations of one language. A faulty one is left out, and English stands."""
 
-    separators: dict[int, str] = {}
+    def __init__(self, entries: Iterable["Message"] = (), point: str = ".", group: str = ","):
+        sound = [entry for entry in entries if entry.id and not fault_in(entry)]
+        self.separators = str.maketrans({".": point, ",": group})
+        self._forms = {(e.context, forms_of(e.id)[0]): forms_of(e.string) for e in sound}
+        self._stored = {str(e.id): str(e.string) for e in sound if STORED in e.auto_comments}
+        self.translate_filled = lru_cache(4_096)(self._translate_filled)
 
     def find(self, text: str, context: str | None = None, count: int = 1) -> str | None:
         """Give the translation of a text, if there is one."""
-        return None
+        forms = self._forms.get((context, text))
+        return forms[0 if count == 1 else -1] if forms else None
 
-    def translate_filled(self, text: str) -> str:
-        """Translate a text whose placeholders have been filled."""
-        return text
+    @cached_property
+    def _by_clauses(self) -> dict[int, list[_StoredText]]:
+        """The stored texts by their number of clauses, those with the most fixed text first."""
+        found = defaultdict(list)
+        texts = [_StoredText(*pair) for pair in self._stored.items()]
+        for text in sorted(texts, key=lambda text: -text.length):
+            found[len(_CLAUSE_END.split(text.original))].append(text)
+        return dict(sorted(found.items(), reverse=True))
+
+    def _translate_filled(self, text: str) -> str:
+        """Translate each run of sentences or clauses that is a marked text, filled in."""
+        if not self._stored:
+            return text
+        clauses, done = _CLAUSE_END.split(text), []
+        while clauses:
+            sizes = (size for size in self._by_clauses if size <= len(clauses))
+            runs = ((size, self._run(" ".join(clauses[:size]), size)) for size in sizes)
+            size, translation = next((run for run in runs if run[1]), (1, clauses[0]))
+            done.append(translation)
+            del clauses[:size]
+        return " ".join(done)
+
+    def _run(self, text: str, size: int) -> str:
+        """Translate some clauses, whose closing stop need not be part of the marked text."""
+        bare = text.rstrip(".;")
+        if whole := self._match(text, size):
+            return whole
+        found = bare != text and self._match(bare, size)
+        return found + text[len(bare) :] if found else ""
+
+    def _match(self, text: str, size: int = 1, is_value: bool = False) -> str:
+        for stored in self._by_clauses.get(size, ()):
+            if (values := stored.values_in(text)) is None:
+                continue
+            if not values:
+                return stored.translation
+            # An operator's own sentence must not be taken for "%(first)s and %(last)s".
+            if is_value or stored.is_telling or all(map(self._is_plain, values.values())):
+                return stored.translation % {name: self._value(v) for name, v in values.items()}
+        return ""
+
+    def _is_plain(self, value: str) -> bool:
+        return value in self._stored or not any(map(str.isalpha, value))
+
+    def _value(self, value: str) -> str:
+        """Translate what filled a placeholder: a number, a marked text, or a list of names."""
+        if _NUMBER.fullmatch(value):
+            return value.translate(self.separators)
+        listed = (self._match(item, is_value=True) or item for item in value.split(", "))
+        return self._match(value, is_value=True) or ", ".join(listed)
 
 
 @cache
 def catalogue_of(language: str) -> Catalogue:
-    """Read a shipped language's catalogue, once."""
-    return Catalogue()
+    """Read a shipped language's catalogue, once. One that cannot be read gives English."""
+    if language == "en":
+        return Catalogue()
+    import structlog
+    from babel.messages.pofile import read_po
+    from babel.numbers import get_decimal_symbol, get_group_symbol
+
+    try:
+        with (LOCALE_FOLDER / f"{language}.po").open("rb") as file:
+            entries = read_po(file, abort_invalid=True)
+        return Catalogue(entries, get_decimal_symbol(language), get_group_symbol(language))
+    except Exception:  # the alert must go out
+        structlog.get_logger().exception("a catalogue cannot be read", language=language)
+        return Catalogue()

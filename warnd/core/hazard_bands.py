@@ -3,7 +3,9 @@
 from bisect import bisect_right
 from dataclasses import dataclass
 
-BANDS = ("low", "moderate", "high", "very high")
+from warnd.core.languages import N_, _, decimal
+
+BANDS = (N_("low"), N_("moderate"), N_("high"), N_("very high"))
 HIGH = BANDS.index("high")
 
 
@@ -33,12 +35,15 @@ class HazardBands:
     def legend(self) -> list[str]:
         """Give a map's label for each band, as in "high, from 20 cm/s"."""
         starts = zip(BANDS, self.starts, strict=True)
-        return [f"{band}, from {self.show(at)}" for band, at in starts]
+        label = _("%(band)s, from %(score)s")
+        return [label % {"band": _(band), "score": decimal(self.show(at))} for band, at in starts]
 
 
 COVERAGE = HazardBands(
-    "coverage", "Share of ground expected to slide", 0.002, (0.005, 0.02, 0.1), "{:.1%}"
+    "coverage", N_("Share of ground expected to slide"), 0.002, (0.005, 0.02, 0.1), "{:.1%}"
 )
 # The classes of the seismic paper. The model saw as many slides as not, so this only ranks.
-PROBABILITY = HazardBands("probability", "Landslide score, 0 to 1", 0.2, (0.4, 0.6, 0.8), "{:.2f}")
-SHAKING = HazardBands("pgv", "Peak ground velocity", 5, (10, 20, 40), "{:.0f} cm/s")
+PROBABILITY = HazardBands(
+    "probability", N_("Landslide score, 0 to 1"), 0.2, (0.4, 0.6, 0.8), "{:.2f}"
+)
+SHAKING = HazardBands("pgv", N_("Peak ground velocity"), 5, (10, 20, 40), "{:.0f} cm/s")

@@ -59,14 +59,14 @@ def ngettext(singular: str, plural: str, count: int) -> str:
 _ = gettext
 
 
-def N_(text: str) -> str:
-    """Mark a text for the catalogues, and leave it in English."""
-    return text
+def N_(text: str, **values: object) -> str:
+    """Mark a text for the catalogues, and leave it in English, with any `values` filled in."""
+    return text % values if values else text
 
 
 def translated(text: str) -> str:
     """Translate stored English that was made from marked texts. Any other stays as it is."""
-    return _catalogue().translate_filled(text)
+    return _catalogue().translate_filled(str(text))
 
 
 def decimal(number: object) -> str:

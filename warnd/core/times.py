@@ -5,6 +5,7 @@ from collections.abc import Callable
 from datetime import UTC, date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
+from warnd.core.languages import N_
 from warnd.core.units import DAY_S, HOUR_S, MINUTE_S
 
 Clock = Callable[[], int]
@@ -58,7 +59,7 @@ def span(seconds: float) -> str:
         return f"{max(seconds, 0) / MINUTE_S:.0f} min"
     if seconds < 2 * DAY_S:
         return f"{seconds / HOUR_S:.0f} h"
-    return f"{seconds / DAY_S:.0f} days"
+    return N_("%(count)s days", count=round(seconds / DAY_S))
 
 
 def stamp(instant_s: int, timezone: str) -> str:

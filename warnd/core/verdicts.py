@@ -4,12 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
+from warnd.core.languages import N_
+
 Outcome = Literal["accepted", "rejected", "untested"]
 LITTLE_SKILL_AUC = 0.65  # a study rejects a model that scores less on held-out data
-_OPENINGS: dict[Outcome, str] = {
-    "accepted": "was accepted by its study",
-    "rejected": "was rejected by its own study",
-    "untested": "has no verdict",
+_CLAUSES: dict[Outcome, str] = {
+    "accepted": N_("%(model)s was accepted by its study: %(reason)s"),
+    "rejected": N_("%(model)s was rejected by its own study: %(reason)s"),
+    "untested": N_("%(model)s has no verdict: %(reason)s"),
 }
 _LONGEST_REASON = 300
 
@@ -24,20 +26,23 @@ class StudyVerdict:
     @classmethod
     def by_auc(cls, auc: float, tested_on: str, rival: tuple[str, float] | None = None) -> Self:
         """Accept a model that has skill on held-out data, and no less than a named rival's AUC."""
-        found = f"its AUC on {tested_on} is {auc:.2f}"
+        found = N_("its AUC on %(cases)s is %(n)s", cases=tested_on, n=f"{auc:.2f}")
         if not auc >= LITTLE_SKILL_AUC:
-            return cls("rejected", f"{found}, little better than chance")
+            return cls("rejected", N_("%(found)s, little better than chance", found=found))
         if rival and auc < rival[1]:
-            return cls("rejected", f"{found}, below the {rival[1]:.2f} of {rival[0]}")
+            below = N_("%(found)s, below the %(n)s of %(rival)s")
+            return cls(
+                "rejected", below % {"found": found, "n": f"{rival[1]:.2f}", "rival": rival[0]}
+            )
         return cls("accepted", found)
 
     @classmethod
     def read(cls, entries: Mapping[str, Any]) -> "StudyVerdict":
         """Read the verdict in a model's notes or a map's tags."""
-        for outcome in _OPENINGS:
+        for outcome in _CLAUSES:
             if entries.get("verdict") == outcome:
                 reason = " ".join(str(entries.get("verdict_reason", "")).split())
-                return cls(outcome, reason[:_LONGEST_REASON] or "no reason is given")
+                return cls(outcome, reason[:_LONGEST_REASON] or N_("no reason is given"))
         return NO_VERDICT
 
     @property
@@ -57,12 +62,12 @@ class StudyVerdict:
 
     def clause(self, subject: str) -> str:
         """Say the verdict, as in "the model was accepted by its study: ..."."""
-        return f"{subject} {_OPENINGS[self.outcome]}: {self.reason}"
+        return _CLAUSES[self.outcome] % {"model": subject, "reason": self.reason}
 
     def sentence(self, subject: str = "The model") -> str:
         """Say the verdict as a whole sentence."""
         return f"{self.clause(subject)}."
 
 
-NO_VERDICT = StudyVerdict("untested", "its file records none")
-UNRELATED_SOURCE = StudyVerdict("rejected", "it learned from an area unlike this one")
+NO_VERDICT = StudyVerdict("untested", N_("its file records none"))
+UNRELATED_SOURCE = StudyVerdict("rejected", N_("it learned from an area unlike this one"))

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from warnd.core.errors import InputError
+from warnd.core.languages import N_
 from warnd.core.verdicts import NO_VERDICT, UNRELATED_SOURCE, StudyVerdict
 from warnd.models.part import Flags, Floats, Part, checked_width, require
 
@@ -56,7 +57,7 @@ class Model:
         if verdict == NO_VERDICT:
             return self._evident_rejection() or verdict
         if verdict.accepted and self.synthetic:
-            return StudyVerdict("untested", "it was trained on generated data")
+            return StudyVerdict("untested", N_("it was trained on generated data"))
         return verdict
 
     def with_verdict(self, verdict: StudyVerdict) -> Self:

@@ -12,10 +12,12 @@ from matplotlib.figure import Figure
 
 from warnd.analysis.reports.report import Report
 from warnd.charts.colours import INK, LINE, MUTED, SERIES
+from warnd.charts.fonts import matplotlib_families
 
 WIDTH_INCHES = 8.4
 
 STYLE: Any = {
+    "font.family": matplotlib_families(),
     "font.size": 10,
     "text.color": INK,
     "axes.prop_cycle": cycler(color=SERIES),

@@ -12,6 +12,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from warnd.core.languages import N_
 from warnd.engine.indicators import rain, tanks
 from warnd.engine.indicators.soil_names import SOIL_INDICATORS
 from warnd.engine.revisions import Revisions, Values
@@ -37,43 +38,48 @@ def _by_hour(label: str, compute: Callable[..., Values], days: Callable[[int], i
 
 
 FAMILIES = {
-    "crN": Family("{n}-day rain", "mm", rain.cumulative_mm, lambda n: n - 1),
-    "arN": Family("rain of the {n} days before", "mm", rain.antecedent_mm, lambda n: n),
-    "imaxN": Family("wettest of {n} days", "mm", rain.wettest_day_mm, lambda n: n - 1),
-    "wet_daysN": Family("wet days in {n}", "days", rain.wet_days, lambda n: n - 1),
+    "crN": Family(N_("%(n)s-day rain"), "mm", rain.cumulative_mm, lambda n: n - 1),
+    "arN": Family(N_("rain of the %(n)s days before"), "mm", rain.antecedent_mm, lambda n: n),
+    "imaxN": Family(N_("wettest of %(n)s days"), "mm", rain.wettest_day_mm, lambda n: n - 1),
+    "wet_daysN": Family(N_("wet days in %(n)s"), N_("days"), rain.wet_days, lambda n: n - 1),
     "decayN": Family(
-        "rain with a {n}-day half-life",
+        N_("rain with a %(n)s-day half-life"),
         "mm",
         rain.decayed_mm,
         lambda n: rain.decay_span_days(n) - 1,
     ),
     "ari": Family(
-        "antecedent rain index", "mm", rain.antecedent_rain_index_mm, lambda n: rain.ARI_DAYS - 1
+        N_("antecedent rain index"),
+        "mm",
+        rain.antecedent_rain_index_mm,
+        lambda n: rain.ARI_DAYS - 1,
     ),
-    "swi": Family("soil water index", "mm", rain.soil_water_index_mm, lambda n: tanks.MEMORY_DAYS),
+    "swi": Family(
+        N_("soil water index"), "mm", rain.soil_water_index_mm, lambda n: tanks.MEMORY_DAYS
+    ),
     "edN": Family(
-        "event rain for its duration",
+        N_("event rain for its duration"),
         "",
         rain.event_rain,
         lambda n: rain.LONGEST_EVENT_DAYS - 1,
         largest_n=999,
     ),
-    "season_cos": Family("season (1 in January, -1 in July)", "", rain.season_cos),
-    "season_sin": Family("season (1 in April, -1 in October)", "", rain.season_sin),
-    "rainNh": _by_hour("{n}-hour rain", rain.recent_mm, lambda n: (n - 1) // 24),
+    "season_cos": Family(N_("season (1 in January, -1 in July)"), "", rain.season_cos),
+    "season_sin": Family(N_("season (1 in April, -1 in October)"), "", rain.season_sin),
+    "rainNh": _by_hour(N_("%(n)s-hour rain"), rain.recent_mm, lambda n: (n - 1) // 24),
     "decayNh": _by_hour(
-        "rain with a {n}-hour half-life",
+        N_("rain with a %(n)s-hour half-life"),
         rain.decayed_by_hour_mm,
         lambda n: rain.HALF_LIVES * n // 24,
     ),
-    "peakNh": _by_hour("wettest {n} h", rain.peak_mm, lambda n: ceil(n / 24)),
-    "site_index": Family("susceptibility index", "", needs="susceptibility"),
-    "site_class": Family("susceptibility class", "", needs="susceptibility"),
-    "susceptibility": Family("index of the worst spot", "", needs="susceptibility"),
-    "susceptibility_class": Family("class of the worst spot", "", needs="susceptibility"),
-    "ari95": Family("95th percentile of the rain index", "mm", needs="susceptibility"),
-    "pgv": Family("peak ground velocity", "cm/s", needs="earthquakes"),
-    "days_since_shaking": Family("days since shaking", "days", needs="earthquakes"),
+    "peakNh": _by_hour(N_("wettest %(n)s h"), rain.peak_mm, lambda n: ceil(n / 24)),
+    "site_index": Family(N_("susceptibility index"), "", needs="susceptibility"),
+    "site_class": Family(N_("susceptibility class"), "", needs="susceptibility"),
+    "susceptibility": Family(N_("index of the worst spot"), "", needs="susceptibility"),
+    "susceptibility_class": Family(N_("class of the worst spot"), "", needs="susceptibility"),
+    "ari95": Family(N_("95th percentile of the rain index"), "mm", needs="susceptibility"),
+    "pgv": Family(N_("peak ground velocity"), "cm/s", needs="earthquakes"),
+    "days_since_shaking": Family(N_("days since shaking"), N_("days"), needs="earthquakes"),
     **{
         name: Family(one.label, one.unit, needs="soil moisture")
         for name, one in SOIL_INDICATORS.items()
@@ -118,7 +124,7 @@ def find(name: str) -> Indicator | None:
             return np.where(revisions.timed, family.compute(revisions, n), np.nan)
         return np.full(len(revisions), _UNLESS_GIVEN.get(name, np.nan))
 
-    label = family.label.format(n=n).replace("the 1 days", "the day")
+    label = N_("rain of the day before") if name == "ar1" else family.label % {"n": n}
     return Indicator(name, label, family.unit, family.lookback_days(n), needs, n, values)
 
 

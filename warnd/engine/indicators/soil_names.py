@@ -3,6 +3,8 @@
 from enum import IntEnum
 from typing import NamedTuple
 
+from warnd.core.languages import N_
+
 
 class Measure(IntEnum):
     """How a soil indicator is computed. `soil` gives the formulas."""
@@ -28,9 +30,9 @@ class SoilIndicator(NamedTuple):
 
 LAYER_SOURCES = {"surface": "SMAP L4", "root": "SMAP L4", "l3": "SMAP L3"}
 _SUBJECTS = {
-    "surface": "surface soil moisture",
-    "root": "root-zone soil moisture",
-    "l3": "measured surface soil moisture",
+    "surface": N_("surface soil moisture"),
+    "root": N_("root-zone soil moisture"),
+    "l3": N_("measured surface soil moisture"),
 }
 _PAPER_LAYERS = {"surface": "SSM L4", "root": "RSM", "l3": "SSM L3"}
 _PAPER_MEANS = {1: "Pre", 3: "3d Avg", 7: "1w Avg", 14: "2w Avg", 30: "1mo Avg"}
@@ -41,30 +43,34 @@ TABLE_2: dict[str, str] = {}  # the seismic study's names for them
 
 def _define(layer: str, suffix: str, label: str, unit: str, measure: Measure, *days: int) -> str:
     name = f"soil_{layer}{suffix}"
-    SOIL_INDICATORS[name] = SoilIndicator(_SUBJECTS[layer] + label, unit, layer, measure, *days)
+    label %= {"moisture": _SUBJECTS[layer], "n": days and days[0], "count": days and days[-1]}
+    SOIL_INDICATORS[name] = SoilIndicator(label, unit, layer, measure, *days)
     return name
 
 
 def _define_levels(layer: str) -> None:
-    _define(layer, "", "", "m³/m³", Measure.LATEST)
-    _define(layer, "_anomaly", " above the season's mean", "m³/m³", Measure.ANOMALY)
-    _define(layer, "_percentile", " as a percentile of the season", "", Measure.PERCENTILE)
+    _define(layer, "", "%(moisture)s", "m³/m³", Measure.LATEST)
+    _define(layer, "_anomaly", N_("%(moisture)s above the season's mean"), "m³/m³", Measure.ANOMALY)
+    label = N_("%(moisture)s as a percentile of the season")
+    _define(layer, "_percentile", label, "", Measure.PERCENTILE)
+    latest = N_("%(moisture)s, from 0 (the year's driest) to 1 (its wettest)")
+    mean = N_("%(moisture)s over %(n)s days, from 0 (the year's driest) to 1 (its wettest)")
     for days, words in _PAPER_MEANS.items():
-        suffix, over = (f"_norm{days}", f" over {days} days") if days > 1 else ("_norm", "")
+        suffix, label = (f"_norm{days}", mean) if days > 1 else ("_norm", latest)
         if (layer, days) != ("l3", 3):
-            label = f"{over}, from 0 (the year's driest) to 1 (its wettest)"
             name = _define(layer, suffix, label, "", Measure.NORMALISED, days)
             TABLE_2[f"{_PAPER_LAYERS[layer]} {words}"] = name
 
 
 def _define_changes(layer: str) -> None:
     for days, against in (1, 7), (3, 14), (3, 30):
-        label = f", {days}-day mean against {against}-day mean"
+        label = N_("%(moisture)s, %(n)s-day mean against %(count)s-day mean")
         name = _define(layer, f"_change{days}_{against}", label, "%", Measure.CHANGE, days, against)
         means = f"{_PAPER_MEANS[days]} - {_PAPER_MEANS[against]}"
         TABLE_2[f"%Δ {_PAPER_LAYERS[layer]} ({means})"] = name
     for lag in 3, 7, 10, 14:
-        name = _define(layer, f"_lag{lag}", f", change in {lag} days", "%", Measure.LAG, 1, lag)
+        label = N_("%(moisture)s, change in %(count)s days")
+        name = _define(layer, f"_lag{lag}", label, "%", Measure.LAG, 1, lag)
         TABLE_2[f"%Δ {_PAPER_LAYERS[layer]} (Pre - Day-{lag})"] = name
 
 

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from warnd.core.languages import N_
 from warnd.core.verdicts import NO_VERDICT, StudyVerdict
 
-CLASS_NAMES = ("very low", "low", "moderate", "high", "very high")
+CLASS_NAMES = (N_("very low"), N_("low"), N_("moderate"), N_("high"), N_("very high"))
 HIGH = 4
 SPOTS = 3
 WORST_SHARE = 0.25  # of a place's ground, by which it is rated
@@ -24,8 +25,8 @@ class SusceptibilityPeak:
     lon: float
 
     def __str__(self) -> str:
-        rating = f"{CLASS_NAMES[self.class_number - 1]}, {self.index:.2f}"
-        return f"{self.lat:.5f}, {self.lon:.5f} ({rating})"
+        point, grade = f"{self.lat:.5f}, {self.lon:.5f}", CLASS_NAMES[self.class_number - 1]
+        return N_("%(point)s (%(grade)s, %(n)s)", point=point, grade=grade, n=f"{self.index:.2f}")
 
 
 @dataclass(frozen=True)
@@ -66,17 +67,18 @@ class Susceptibility:
         parts = [CLASS_NAMES[self.class_number - 1]]
         if 0 < self.high_share < 1:
             share = min(max(self.high_share, 0.01), 0.99)
-            parts.append(f"{share:.0%} of its ground is high or very high")
+            parts.append(N_("%(share)s of its ground is high or very high", share=f"{share:.0%}"))
         if self.partly_mapped:
-            parts.append(f"only {self.mapped_share:.0%} of it is on the map")
+            parts.append(N_("only %(share)s of it is on the map", share=f"{self.mapped_share:.0%}"))
         return "; ".join(parts)
 
     @property
     def remark(self) -> str:
         """What an alert says of it. A rejected map's worst spot would only mislead a patrol."""
         if self.verdict.rejected:
-            return f"Susceptibility is not known. {verdict_on_map(self.verdict)}"
-        remark = f"Susceptibility: {self.line}. The worst spot is at {self.spots[0]}."
+            return N_("Susceptibility is not known.") + f" {verdict_on_map(self.verdict)}"
+        remark = N_("Susceptibility: %(rating)s", rating=self.line) + ". "
+        remark += N_("The worst spot is at %(spot)s.", spot=self.spots[0])
         return remark if self.verdict == NO_VERDICT else f"{remark} {verdict_on_map(self.verdict)}"
 
     def values(
@@ -99,8 +101,8 @@ class Susceptibility:
 
 def verdict_on_map(verdict: StudyVerdict) -> str:
     """Say what its study found of a map's model, and what is done about it."""
-    consequence = " So all its ground is taken as very high." * verdict.rejected
-    return verdict.sentence("The map's model") + consequence
+    consequence = N_("So all its ground is taken as very high.") * verdict.rejected
+    return " ".join([verdict.sentence(N_("The map's model")), consequence]).strip()
 
 
 def worst_spots(places: Iterable[Susceptibility]) -> list[SusceptibilityPeak]:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from warnd.core.hazard_bands import PROBABILITY, SHAKING
+from warnd.core.languages import N_
 from warnd.core.verdicts import NO_VERDICT
 from warnd.engine.rules.pack_file import LevelConditions
 
@@ -46,11 +47,11 @@ def at_least_shaking_alone(model: "Model") -> "Model":
 
 def verdict_on(name: str, model: "Model") -> str:
     """Say what its study found of a pack's model, and what is done about it."""
-    sentence = model.verdict.sentence(f"The model {name}")
+    sentence = model.verdict.sentence(N_("The model %(name)s", name=name))
     if _needs_shaking_alone(model):
-        return f"{sentence} Its score is never less than that of the shaking alone."
+        return f"{sentence} " + N_("Its score is never less than that of the shaking alone.")
     if needs_published_levels(model):
-        return f"{sentence} So the published FT185 thresholds raise the level too."
+        return f"{sentence} " + N_("So the published FT185 thresholds raise the level too.")
     return sentence
 
 

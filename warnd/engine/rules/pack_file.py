@@ -14,6 +14,7 @@ from pydantic import (
 )
 
 from warnd.config.fields import RelativePath, Section
+from warnd.core.languages import N_
 
 FORMAT = 1
 
@@ -31,9 +32,11 @@ class LevelConditions(Section):
 class Advice(Section):
     """What recipients should do at each level."""
 
-    normal: str = "Check the slopes and drains before lifting any closure."
-    watch: str = "Review the rain data, inspect the slopes if it is safe, and have crews ready."
-    warning: str = "Landslides may occur. Follow your emergency plan, and consider closing roads."
+    normal: str = N_("Check the slopes and drains before lifting any closure.")
+    watch: str = N_("Review the rain data, inspect the slopes if it is safe, and have crews ready.")
+    warning: str = N_(
+        "Landslides may occur. Follow your emergency plan, and consider closing roads."
+    )
 
 
 class Fitted(Section):

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from warnd.core.csv_output import unescaped
 from warnd.core.errors import InputError
+from warnd.core.languages import N_
 from warnd.core.levels import Level
 from warnd.engine.indicators.catalogue import Indicator
 from warnd.engine.revisions import Revisions, Values
@@ -41,11 +42,15 @@ class SiteValues:
         factor = self.numbers.get(FACTOR, 1)
         if 1 / NOTABLE_FACTOR < factor < NOTABLE_FACTOR:
             return []
-        when, prone = ("sooner", "more") if factor > 1 else ("later", "less")
-        return [
-            f"This site warns {when} than the region as a whole, as it is rated {prone} prone to "
-            f"slide: its rain score is multiplied by {factor:g}."
-        ]
+        sooner = N_(
+            "This site warns sooner than the region as a whole, as it is rated more prone to "
+            "slide: its rain score is multiplied by %(n)s."
+        )
+        later = N_(
+            "This site warns later than the region as a whole, as it is rated less prone to "
+            "slide: its rain score is multiplied by %(n)s."
+        )
+        return [(sooner if factor > 1 else later) % {"n": f"{factor:g}"}]
 
     def values(self, name: str, end_s: NDArray[np.int64], known_s: NDArray[np.int64]) -> Values:
         """Give one of the numbers, which is the same at all times."""

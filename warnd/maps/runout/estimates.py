@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from warnd.core.errors import InputError
+from warnd.core.languages import N_
 from warnd.core.verdicts import StudyVerdict
 from warnd.maps.runout.result import DistanceRange
 from warnd.models import Model, load_model
@@ -19,7 +20,7 @@ PLAIN_LENGTH_PER_DROP = 5.0
 _LEAST_DROP_M = 0.1
 _MEASURES = ("drop", "area", "volume", "slope")
 SWISS_LAW = Path(__file__).with_name("swiss_law.json")
-_NOT_TESTED_HERE = StudyVerdict("untested", "it has not been tested on this region's slides")
+_NOT_TESTED_HERE = StudyVerdict("untested", N_("it has not been tested on this region's slides"))
 
 
 def swiss_laws() -> tuple[Model, RunoutLaws]:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from warnd.core.errors import InputError
+from warnd.core.languages import N_
 from warnd.engine.indicators.susceptibility import CLASS_NAMES, HIGH, verdict_on_map
 from warnd.maps.runout.result import ABOVE_SITE_M, GENTLEST_SOURCE_DEG
 from warnd.maps.runout.source import MOST_SOURCES, DebrisSource, MapCell, source_on_map
@@ -112,9 +113,12 @@ class ProneGround:
         return round((its.f - ours.f) / ours.e), round((its.c - ours.c) / ours.a)
 
     def _source(self, cell: np.void, square_m: int) -> DebrisSource:
-        ground = f"where the map gives {CLASS_NAMES[cell['class'] - 1]} susceptibility"
+        grade = CLASS_NAMES[cell["class"] - 1]
+        ground = N_("where the map gives %(grade)s susceptibility", grade=grade)
         if self.map.verdict.rejected:
-            ground = f"on steep ground. {verdict_on_map(self.map.verdict).removesuffix('.')}"
+            ground = N_("on steep ground") + f". {verdict_on_map(self.map.verdict)}".removesuffix(
+                "."
+            )
         point = shapely.Point(*self.grid.xy(cell["row"], cell["column"]))
         mapped = MapCell(ground, self._side(square_m) * self.grid.cell_m)
         return source_on_map(self.dem, point, self.area_m2, self.volume_m3, mapped)

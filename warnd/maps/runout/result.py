@@ -6,22 +6,30 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from warnd.core.text import counted
+from warnd.core.languages import N_
 from warnd.core.verdicts import NO_VERDICT, StudyVerdict
 
 BY_SIZE, BY_PROFILE = "size", "profile"
 MOST_NAMED = 4
 # A map's sources slope by this much, and a site's lie this near to it.
 GENTLEST_SOURCE_DEG, ABOVE_SITE_M = 15, 500
-NO_SOURCE = (
-    f"no mapped slope of {GENTLEST_SOURCE_DEG}° or more drains there from within {ABOVE_SITE_M} m, "
-    "though debris could come from further off"
+NO_SOURCE = N_(
+    "no mapped slope of %(n)s° or more drains there from within %(count)s m, "
+    "though debris could come from further off",
+    n=GENTLEST_SOURCE_DEG,
+    count=ABOVE_SITE_M,
 )
-SWISS_LABEL = (
+SWISS_LABEL = N_(
     "by a law for small, shallow slides in Swiss rain: "
     "a large slide, or a flow in a channel, can go many times as far"
 )
 CAVEAT = "About one slide in twenty runs past the upper figure, and debris can leave the path."
+_COUNTED = {  # by kind, and by whether some of that kind have been named
+    ("road", False): (N_("1 road"), N_("%(count)s roads")),
+    ("road", True): (N_("1 other road"), N_("%(count)s other roads")),
+    ("building", False): (N_("1 building"), N_("%(count)s buildings")),
+    ("building", True): (N_("1 other building"), N_("%(count)s other buildings")),
+}
 
 
 class DistanceRange(NamedTuple):
@@ -38,7 +46,13 @@ class DistanceRange(NamedTuple):
 
     def __str__(self) -> str:
         lower, upper = _two_figures(self.lower_m, math.floor), _two_figures(self.upper_m, math.ceil)
-        return f"{_two_figures(self.median_m, round):,} m ({lower:,} to {upper:,})"
+        median = _two_figures(self.median_m, round)
+        return N_(
+            "%(n)s m (%(lower)s to %(upper)s)",
+            n=f"{median:,}",
+            lower=f"{lower:,}",
+            upper=f"{upper:,}",
+        )
 
 
 class Asset(NamedTuple):
@@ -84,41 +98,50 @@ class Reach:
     @property
     def line(self) -> str:
         """The reach in words, as in "debris could travel 120 m (80 to 190) and reach FT185"."""
-        line = f"debris could travel {self.distances}"
         upper_m = self.distances.stated_upper_m if self.further_m else math.inf
-        if near := tuple(asset for asset in self.in_the_way if asset.distance_m <= upper_m):
-            line += f" and reach {_listed(near)}"
+        near = tuple(asset for asset in self.in_the_way if asset.distance_m <= upper_m)
+        clauses = [N_("debris could travel %(distance)s", distance=self.distances)]
+        if near:
+            reaching = N_("debris could travel %(distance)s and reach %(assets)s")
+            clauses = [reaching % {"distance": self.distances, "assets": _listed(near)}]
         if self.steep_for_m is not None:
-            far_m = _two_figures(self.steep_for_m, round)
-            line += f"; it could go further, as the ground is steep enough to carry it {far_m:,} m"
-            line += " or more"
+            steep = N_(
+                "it could go further, as the ground is steep enough to carry it %(n)s m or more"
+            )
+            clauses.append(steep % {"n": f"{_two_figures(self.steep_for_m, round):,}"})
         elif self.method == BY_SIZE:
-            line += "; on a long slope it could go further"
+            clauses.append(N_("on a long slope it could go further"))
         if self.further_m and (far := self.in_the_way[len(near) :]):
+            further = N_("further down, within %(n)s m, it could reach %(assets)s")
             far_m = _two_figures(far[-1].distance_m, math.ceil)
-            line += f"; further down, within {far_m:,} m, it could reach {_listed(far)}"
+            clauses.append(further % {"n": f"{far_m:,}", "assets": _listed(far)})
         if self.leaves_dem_m is not None:
-            line += f"; its path leaves the DEM after {self.leaves_dem_m:,.0f} m"
+            clauses.append(
+                N_("its path leaves the DEM after %(n)s m", n=f"{self.leaves_dem_m:,.0f}")
+            )
         if self.by_swiss_law:
-            line += f"; this is {SWISS_LABEL}"
+            clauses.append(N_("this is %(by_law)s", by_law=SWISS_LABEL))
         if self.synthetic:
-            line += "; the model is synthetic, and not for real use"
+            clauses.append(N_("the model is synthetic, and not for real use"))
         if self.extrapolated:
-            line += "; this is an extrapolation beyond the slides that the model knows"
+            clauses.append(N_("this is an extrapolation beyond the slides that the model knows"))
         if self.verdict.rejected:
-            line += f"; {self.verdict.clause('the model')}"
+            clauses.append(self.verdict.clause(N_("the model")))
             if self.further_m:
-                line += f", so allow for {_two_figures(self.further_m, math.ceil):,} m"
-        return line
+                far_m = _two_figures(self.further_m, math.ceil)
+                clauses[-1] = N_(
+                    "%(verdict)s, so allow for %(n)s m", verdict=clauses[-1], n=f"{far_m:,}"
+                )
+        return "; ".join(clauses)
 
     @property
     def remark(self) -> str:
         """What an alert says of it."""
-        remark = f"If the slope fails, {self.line}. {self.origin}".strip()
+        remark = N_("If the slope fails, %(reach)s", reach=self.line) + f". {self.origin}".rstrip()
         # The line itself gives a rejection, and where the shipped law holds.
         if self.verdict.rejected or self.by_swiss_law or self.verdict == NO_VERDICT:
             return remark
-        return f"{remark} {self.verdict.sentence('The run-out model')}"
+        return f"{remark} " + self.verdict.sentence(N_("The run-out model"))
 
 
 def rounded_up_m(metres: float) -> float:
@@ -138,6 +161,9 @@ def _listed(assets: tuple[Asset, ...]) -> str:
     names = list(dict.fromkeys(asset.name for asset in roads_first if asset.name))[:MOST_NAMED]
     rest = Counter(asset.kind for asset in roads_first if asset.name not in names)
     for kind, count in rest.items():
-        other = "other " * any(asset.kind == kind and asset.name in names for asset in assets)
-        names.append(counted(count, f"{other}{kind}"))
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+        some_named = any(asset.kind == kind and asset.name in names for asset in assets)
+        one, many = _COUNTED[kind, some_named]
+        names.append(one if count == 1 else many % {"count": f"{count:,}"})
+    if len(names) == 1:
+        return names[0]
+    return N_("%(first)s and %(second)s", first=", ".join(names[:-1]), second=names[-1])

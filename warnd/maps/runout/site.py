@@ -12,7 +12,8 @@ from warnd.config.places import Site
 from warnd.config.settings import Settings
 from warnd.core.errors import InputError, require_extra
 from warnd.core.file_cache import cached
-from warnd.core.text import counted, first_few
+from warnd.core.languages import N_
+from warnd.core.text import first_few
 from warnd.maps.runout.result import Reach
 from warnd.maps.survey import outline_of
 from warnd.maps.terrain import GIS_PACKAGES
@@ -86,9 +87,11 @@ def _from_map(estimator: "ReachEstimator", outline: Path | str) -> Reach | None:
     worst = max(findings, key=lambda each: (each.meets(site), each.reach.distances.upper_m))
     notes = [worst.reach.origin]
     if len(sources) > 1:
-        notes.append(f"The map gives {counted(len(sources) - 1, 'other source')} for this site.")
+        one = N_("The map gives 1 other source for this site.")
+        many = N_("The map gives %(count)s other sources for this site.", count=len(sources) - 1)
+        notes.append(many if len(sources) > 2 else one)
     roads = (a.name for each in findings for a in each.reach.in_the_way if a.kind == "road")
     listed = {"", *(asset.name for asset in worst.reach.in_the_way)}
     if others := [name for name in dict.fromkeys(roads) if name not in listed]:
-        notes.append(f"Debris from there could also reach {first_few(others)}.")
+        notes.append(N_("Debris from there could also reach %(roads)s.", roads=first_few(others)))
     return replace(worst.reach, origin=" ".join(notes))

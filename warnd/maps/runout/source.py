@@ -10,6 +10,7 @@ import numpy as np
 import shapely
 
 from warnd.core.errors import InputError
+from warnd.core.languages import N_
 from warnd.maps.runout.assets import names_of, texts_of
 from warnd.maps.runout.ground import LocalDem, LocalFrame
 from warnd.maps.terrain.dem import Dem
@@ -46,9 +47,8 @@ class DebrisSource:
         """Say how it was chosen, if it was taken from a map."""
         if not self.mapped:
             return ""
-        return (
-            f"That is for a slide of {self.area_m2:,.0f} m² at {self.name}, {self.mapped.ground}."
-        )
+        origin = N_("That is for a slide of %(n)s m² at %(point)s.")
+        return origin % {"n": f"{self.area_m2:,.0f}", "point": f"{self.name}, {self.mapped.ground}"}
 
 
 class Scar(NamedTuple):

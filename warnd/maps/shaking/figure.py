@@ -13,6 +13,7 @@ from warnd.charts.colours import BAND_COLOURS, MAP_EPICENTRE, MAP_INK, MAP_MUTED
 from warnd.core.earthquakes import ShakenSite
 from warnd.core.geography import KM_PER_DEGREE
 from warnd.core.hazard_bands import SHAKING
+from warnd.core.languages import _
 from warnd.ingest.feeds.shakemap import Box, ShakeMap, near_longitude
 from warnd.maps.shaking.ranking import Overlay
 
@@ -44,13 +45,12 @@ def draw_map(
     axes.locator_params(nbins=5)
     axes.tick_params(labelsize=8, colors=MAP_MUTED)
     width_km = (east - west) * narrowing * KM_PER_DEGREE
-    axes.set_xlabel(
-        f"{width_km:.0f} km across. Lines: peak ground velocity in cm/s. Star: epicentre. "
-        "Grey: no data.",
-        fontsize=8,
+    key = _(
+        "%(km)s km across. Lines: peak ground velocity in cm/s. Star: epicentre. Grey: no data."
     )
+    axes.set_xlabel(key % {"km": round(width_km)}, fontsize=8)
     swatches = [Patch(facecolor=colour) for colour in BAND_COLOURS]
-    style = {"title": shown.scale.title, "ncols": 4, "frameon": False, "fontsize": 8}
+    style = {"title": _(shown.scale.title), "ncols": 4, "frameon": False, "fontsize": 8}
     figure.legend(swatches, shown.scale.legend(), loc="outside upper center", **style)
     content = BytesIO()
     figure.savefig(content, format="png", dpi=110, bbox_inches="tight")

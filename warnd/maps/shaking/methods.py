@@ -9,6 +9,7 @@ from scipy.spatial import KDTree
 
 from warnd.core.errors import InputError
 from warnd.core.hazard_bands import COVERAGE, PROBABILITY, HazardBands
+from warnd.core.languages import N_
 from warnd.ingest.feeds.shakemap import ShakeMap
 from warnd.maps.shaking import jessee
 from warnd.maps.shaking.land import SLOPE_LAYER, Land, Patch
@@ -18,9 +19,9 @@ from warnd.models import Model
 
 LEAST_SMAP_DELAY_DAYS = 2
 _ASSUMPTIONS = {
-    "lithology_coef": "rock of middling strength",
-    "landcover_coef": "middling land cover",
-    "cti": "the wetness index of a hillside",
+    "lithology_coef": N_("rock of middling strength"),
+    "landcover_coef": N_("middling land cover"),
+    "cti": N_("the wetness index of a hillside"),
 }
 
 
@@ -72,18 +73,25 @@ class PublishedModel:
 
     def notes(self) -> list[str]:
         """List what was assumed, and any mismatch in the size of the cells."""
+        assumed = N_("Assumed, for want of %(layer)s.tif: %(ground)s (%(setting)s).")
         notes = [
-            f"Assumed, for want of {name}.tif: {_ASSUMPTIONS[name]} ({name} = {value:g})."
+            assumed
+            % {"layer": name, "ground": _ASSUMPTIONS[name], "setting": f"{name} = {value:g}"}
             for name, value in self.assumed().items()
         ]
         cell_m = self.grid().cell_m
         if SLOPE_LAYER not in self.land.layers:
-            notes.append(f"Slopes are measured on the DEM over cells of {cell_m:.0f} m.")
-        if not 0.5 < cell_m / jessee.CELL_M < 2:
-            error = "too low" if cell_m > jessee.CELL_M else "too high"
             notes.append(
-                f"The model expects cells of about {jessee.CELL_M:.0f} m, not {cell_m:.0f} m, "
-                f"so its figures are likely to be {error}."
+                N_("Slopes are measured on the DEM over cells of %(n)s m.", n=round(cell_m))
+            )
+        if not 0.5 < cell_m / jessee.CELL_M < 2:
+            mismatch = N_(
+                "The model expects cells of about %(n)s m, not %(count)s m, "
+                "so its figures are likely to be %(too_low)s."
+            )
+            error = N_("too low") if cell_m > jessee.CELL_M else N_("too high")
+            notes.append(
+                mismatch % {"n": round(jessee.CELL_M), "count": round(cell_m), "too_low": error}
             )
         return notes
 
@@ -148,11 +156,11 @@ class Stations:
 
 def verdict_note(model: Model) -> str:
     """Say what its study found of a trained model, and what follows from that."""
-    sentence = model.verdict.sentence("The trained model")
+    sentence = model.verdict.sentence(N_("The trained model"))
     if model.verdict.rejected:
-        return f"{sentence} Sites are judged without it."
+        return f"{sentence} " + N_("Sites are judged without it.")
     if not model.verdict.accepted:
-        return f"{sentence} No site is put lower than the published model puts it."
+        return f"{sentence} " + N_("No site is put lower than the published model puts it.")
     return sentence
 
 
@@ -194,22 +202,24 @@ class TrainedModel:
     def notes(self) -> list[str]:
         """List its verdict, what was assumed, and how its training differs from this ground."""
         notes = [verdict_note(self.model)]
-        notes += ["The score ranks slopes; it is not the chance that one has failed."]
+        notes += [N_("The score ranks slopes; it is not the chance that one has failed.")]
         notes += [
-            f"Assumed everywhere: {name} = {value:g}."
+            N_("Assumed everywhere: %(setting)s.", setting=f"{name} = {value:g}")
             for name, value in self.land.constants.items()
             if name in self.model.features
         ]
         if pgv := self.model.ranges.get("pgv"):
-            notes.append(f"The model learned from shaking of {pgv[0]:.0f} to {pgv[1]:.0f} cm/s.")
+            learned = N_("The model learned from shaking of %(least)s to %(most)s cm/s.")
+            notes.append(learned % {"least": round(pgv[0]), "most": round(pgv[1])})
         trained_m, cell_m = self.model.notes.get("cell_m"), self.grid().cell_m
         if trained_m and cell_m > 1.5 * trained_m:
-            notes.append(
-                f"The model learned from cells of {trained_m:.0f} m, and these are {cell_m:.0f} m: "
+            coarser = N_(
+                "The model learned from cells of %(n)s m, and these are %(count)s m: "
                 "slopes look gentler than they are."
             )
+            notes.append(coarser % {"n": round(trained_m), "count": round(cell_m)})
         if self.model.synthetic:
-            notes.append("The model was trained on synthetic data. Do not act on it.")
+            notes.append(N_("The model was trained on synthetic data. Do not act on it."))
         return notes
 
     def score(self, patch: Patch, shakemap: ShakeMap) -> Floats:

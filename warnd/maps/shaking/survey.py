@@ -13,6 +13,7 @@ from warnd.config.feeds import EarthquakeSettings
 from warnd.core.earthquakes import Place, ShakenSite
 from warnd.core.errors import InputError, require_extra
 from warnd.core.hazard_bands import SHAKING
+from warnd.core.languages import N_, in_language
 from warnd.core.text import first_few
 from warnd.ingest.feeds.shakemap import ShakeMap
 from warnd.maps.shaking.figure import draw_map
@@ -27,8 +28,8 @@ log = structlog.get_logger()
 
 # Gives these variables at a place, with the soil moisture this many days old.
 Wetness = Callable[[Place, Collection[str], int], Mapping[str, float]]
-NO_TERRAIN = "No terrain is set, so shaking alone is judged. Set feeds.earthquakes.dem."
-_TRAINED, _PUBLISHED = "The trained model", "The published model"
+NO_TERRAIN = N_("No terrain is set, so shaking alone is judged. Set feeds.earthquakes.dem.")
+_TRAINED, _PUBLISHED = N_("The trained model"), N_("The published model")
 FRESH_SOIL = (
     "The model learned from fresher soil moisture than SMAP can give on the day. "
     "Train it again on values five days old, with --soil-lag 5."
@@ -49,12 +50,13 @@ class HazardEstimate:
     hazard: "Hazard | None" = None
     model: str = ""  # the name of each model that judged a site
 
-    def map_of(self, sites: Sequence[ShakenSite]) -> bytes | None:
+    def map_of(self, sites: Sequence[ShakenSite], language: str | None = None) -> bytes | None:
         """Draw the map around some of the sites; None if that fails."""
         box = box_around([site.place for site in sites])
         scored = self.hazard if any(site.scale is not SHAKING for site in sites) else None
         try:
-            return draw_map(self.shakemap, box, scored.overlay(box) if scored else None, sites)
+            with in_language(language):
+                return draw_map(self.shakemap, box, scored.overlay(box) if scored else None, sites)
         except Exception:
             log.exception("the notice goes without its map", earthquake=self.shakemap.quake.id)
             return None
@@ -72,7 +74,8 @@ def survey(
         except _Rejected as verdict:
             notes.append(str(verdict))
         except Exception as error:
-            notes.append(f"{label} could not be used. {str(error) or type(error).__name__}")
+            cause = str(error) or type(error).__name__
+            notes.append(N_("%(model)s could not be used.", model=label) + f" {cause}")
             log.error("a model could not be used", problem=notes[-1])
     if not hazards:
         return HazardEstimate(shakemap, rank(shakemap.quake, pgv), notes)

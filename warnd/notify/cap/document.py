@@ -7,6 +7,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from pydantic import BaseModel
 
 from warnd.config.cap import Cap
+from warnd.core.languages import _, translated
 from warnd.core.text import one_line
 from warnd.core.times import iso
 from warnd.store.cap import PublishedAlert
@@ -44,14 +45,14 @@ def alert_document(
         status=alert.status,
         msgType=alert.msg_type,
         scope="Public",
-        note="" if alert.status == "Actual" else "This is not a real alert.",
+        note="" if alert.status == "Actual" else _("This is not a real alert."),
         references=" ".join(f"{e.sender},{e.identifier},{_time(e.sent_s)}" for e in earlier),
     )
     info = add_texts(
         SubElement(root, "info"),
         language=cap.language,
         category="Geo",
-        event=cap.event or "Landslide",
+        event=translated(cap.event or "Landslide"),
         responseType=guidance.response,
         urgency=guidance.urgency,
         severity=guidance.severity,
@@ -61,7 +62,7 @@ def alert_document(
         senderName=cap.sender_name,
         headline=alert.headline,
         description=alert.description,
-        instruction=guidance.instruction,
+        instruction=translated(guidance.instruction),
         web=web,
         contact=cap.contact,
     )

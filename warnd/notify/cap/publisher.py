@@ -8,6 +8,7 @@ from uuid import uuid4
 from warnd.alerts.report import PlaceReport
 from warnd.alerts.wording import Draft, Writer
 from warnd.config.loading import LoadedSettings
+from warnd.core.languages import in_language, translated
 from warnd.core.levels import Level
 from warnd.core.text import one_line
 from warnd.notify.cap.document import CapArea, Guidance, alert_document
@@ -57,6 +58,11 @@ class Publisher:
         explained = report.level == str(level) and report.met_on and not report.override
         place = report if explained else None
         return self._words("in force", self.status, report.name, level, report.at_s, place)
+
+    def instruction(self, level: Level) -> str:
+        """Give what the public is told to do at a level, in its language."""
+        with in_language(self.cap.language):
+            return translated(self.cap.meaning(level).instruction)
 
     def publish(
         self, store: Store, report: PlaceReport, level: Level, thread: Thread, now_s: int
@@ -131,7 +137,9 @@ class Publisher:
     ) -> PublishedAlert:
         folder = public_folder(self.settings)
         web = self.cap.web or (folder and f"{folder}{alert.identifier}.xml")
-        stored.add_alert(store, alert, alert_document(alert, thread, guidance, self.cap, web))
+        with in_language(self.cap.language):
+            document = alert_document(alert, thread, guidance, self.cap, web)
+        stored.add_alert(store, alert, document)
         return alert
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from warnd.analysis.reports import Report
+from warnd.core.languages import N_
 from warnd.core.verdicts import StudyVerdict
 from warnd.maps.runout.estimates import load_laws
 from warnd.research.result import StudyResult
@@ -16,7 +17,7 @@ from warnd.research.runout.report import cleaning_table
 from warnd.research.runout.slides import read_slides
 from warnd.research.tables import TableSource
 
-_NONE_HELD_OUT = StudyVerdict("untested", "it was recalibrated, with no slide held out")
+_NONE_HELD_OUT = StudyVerdict("untested", N_("it was recalibrated, with no slide held out"))
 
 
 def run_recalibration(

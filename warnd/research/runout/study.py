@@ -8,6 +8,7 @@ from typing import Any
 import joblib
 import pandas as pd
 
+from warnd.core.languages import N_
 from warnd.core.progress import tracked
 from warnd.core.verdicts import StudyVerdict
 from warnd.models import Model
@@ -105,12 +106,17 @@ def _verdict(slides: Slides, intervals: list[ResultRow]) -> StudyVerdict:
         [own] = select(intervals, method=MODEL_FILE, tested_on=name, setting=OWN)
         coverages.append(min(_held_out(intervals, name).values()))
         if coverages[-1] < LEAST_COVERAGE:
-            reason = f"its 90% range held only {coverages[-1]:.0%} of unseen slides of {name}"
-            return StudyVerdict("rejected", reason)
+            reason = N_("its 90%% range held only %(share)s of unseen slides of %(name)s")
+            return StudyVerdict(
+                "rejected", reason % {"share": f"{coverages[-1]:.0%}", "name": name}
+            )
         if not own["rmsle"] < MOST_ERROR_LEFT * own["rmsle_of_one_distance"]:
-            reason = f"on unseen slides of {name} it did little better than one distance for all"
-            return StudyVerdict("rejected", reason)
-    return StudyVerdict("accepted", f"its 90% range held {min(coverages):.0%} of unseen slides")
+            reason = N_(
+                "on unseen slides of %(name)s it did little better than one distance for all"
+            )
+            return StudyVerdict("rejected", reason % {"name": name})
+    reason = N_("its 90%% range held %(share)s of unseen slides", share=f"{min(coverages):.0%}")
+    return StudyVerdict("accepted", reason)
 
 
 def _held_out(intervals: list[ResultRow], group: str) -> dict[str, float]:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from warnd.core.languages import N_
 from warnd.core.verdicts import StudyVerdict
 from warnd.models import Model
 from warnd.research.effects import partial_dependence, permutation_importance
@@ -123,12 +124,12 @@ def run_study(
 def _verdict(auc: float, left_out: list[SeismicTrial], as_published: bool) -> StudyVerdict:
     """Accept a forest only if it matches the published model on unseen earthquakes."""
     published_auc = mean_scores(left_out).get(PUBLISHED, {}).get("auc", np.nan)
-    rival = "the published model", published_auc
-    verdict = StudyVerdict.by_auc(auc, "unseen earthquakes", rival)
+    rival = N_("the published model"), published_auc
+    verdict = StudyVerdict.by_auc(auc, N_("unseen earthquakes"), rival)
     if verdict.accepted and np.isnan(published_auc):
-        return StudyVerdict("untested", "it was not compared with the published model")
+        return StudyVerdict("untested", N_("it was not compared with the published model"))
     if verdict.accepted and as_published:
-        return StudyVerdict("untested", "its test earthquakes helped to choose its variables")
+        return StudyVerdict("untested", N_("its test earthquakes helped to choose its variables"))
     return verdict
 
 

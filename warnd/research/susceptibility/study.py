@@ -9,6 +9,7 @@ import numpy as np
 from warnd.analysis.scores import roc_auc
 from warnd.config.fields import suggest
 from warnd.core.errors import InputError
+from warnd.core.languages import N_
 from warnd.core.verdicts import StudyVerdict
 from warnd.core.workers import Workers
 from warnd.maps.terrain.classes import BREAKS_KEY, class_breaks
@@ -102,7 +103,7 @@ def run_study(
     }
     model = replace(
         _model(fits, chosen, samples, cell_m), held_out=held_out, synthetic=options.synthetic
-    ).with_verdict(StudyVerdict.by_auc(held_out["block_auc"], "unseen slopes"))
+    ).with_verdict(StudyVerdict.by_auc(held_out["block_auc"], N_("unseen slopes")))
     # Logistic regression is what textbooks give figures for.
     examined = sorted({chosen, "logistic"} & set(methods))
     in_sample = {

@@ -8,6 +8,7 @@ import numpy as np
 
 from warnd.analysis.intervals import Interval
 from warnd.analysis.scores import Counts, roc_auc
+from warnd.core.languages import N_
 from warnd.core.verdicts import StudyVerdict
 from warnd.models import Model
 from warnd.research.thresholds import duration, tiers
@@ -67,7 +68,7 @@ def run_study(
 
     fitted = {name: CLASSIFIERS[name](rows, landslide, options) for name in FORESTS}
     published = tiers.FT185.levels(rows, scores[LIVE_FOREST])
-    rival = "the published FT185 thresholds", roc_auc(landslide, published)
+    rival = N_("the published FT185 thresholds"), roc_auc(landslide, published)
     spreads = {name: uncertainty(days, scores[name], options) for name in FORESTS}
     forests = {
         name: _model(name, fitted[name], days, skills[name]).with_verdict(
@@ -115,9 +116,10 @@ def run_study(
 
 
 def _verdict(auc: Interval, rival: tuple[str, float]) -> StudyVerdict:
-    verdict = StudyVerdict.by_auc(auc.estimate, "unseen days", rival)
+    verdict = StudyVerdict.by_auc(auc.estimate, N_("unseen days"), rival)
     if verdict.accepted and not auc.low > 0.5:
-        return StudyVerdict("rejected", f"{verdict.reason}, but not clearly better than chance")
+        reason = N_("%(found)s, but not clearly better than chance", found=verdict.reason)
+        return StudyVerdict("rejected", reason)
     return verdict
 
 

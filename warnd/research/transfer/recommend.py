@@ -15,6 +15,7 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from warnd.core.languages import N_
 from warnd.core.workers import Workers
 from warnd.models.part import Part
 from warnd.research.transfer.strategies import (
@@ -62,7 +63,7 @@ def recommend(
 
     fitted = list(workers.map(fit, trusted, "Training learners"))
     if len(trusted) > 1:
-        judged_on = "transfers between the related sources"
+        judged_on = N_("transfers between the related sources")
         trials = [
             {name: auc_on(part, other.points, other.slid, design) for name, part in parts.items()}
             for (parts, _), (_, other) in permutations(zip(fitted, trusted, strict=True), 2)
@@ -129,5 +130,7 @@ def _trials_within(
         held_out = case.points.take(fold.test), case.slid[fold.test]
         return {name: auc_on(part, *held_out, design) for name, part in parts.items()}
 
-    kind = "random folds" if coordinates is None else "spatial blocks"
-    return f"{kind} of {case.name}", list(workers.map(trial, folds, "Comparing learners"))
+    kind = (
+        N_("random folds of %(area)s") if coordinates is None else N_("spatial blocks of %(area)s")
+    )
+    return kind % {"area": case.name}, list(workers.map(trial, folds, "Comparing learners"))

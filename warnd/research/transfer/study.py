@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from sklearn.exceptions import ConvergenceWarning
 
+from warnd.core.languages import N_
 from warnd.core.verdicts import UNRELATED_SOURCE, StudyVerdict
 from warnd.core.workers import Workers
 from warnd.maps.terrain.classes import BREAKS_KEY, class_breaks
@@ -177,7 +178,7 @@ def _verdict(main: StrategyComparison, chosen: Recommendation) -> StudyVerdict:
     if main.target.has_labels and on_target.rejected:
         return on_target
     if chosen.learner not in chosen.trial_auc:
-        return StudyVerdict("untested", "it was borrowed from a related area without a trial")
+        return StudyVerdict("untested", N_("it was borrowed from a related area without a trial"))
     return StudyVerdict.by_auc(chosen.trial_auc[chosen.learner], chosen.judged_on)
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import structlog
 
 from warnd.core.errors import InputError
+from warnd.core.languages import N_
 from warnd.core.text import first_few
 from warnd.core.units import HOUR_S
 from warnd.ingest.feeds.contract import Problem
@@ -19,8 +20,8 @@ from warnd.store.feeds import receipts_of, save_receipts
 
 log = structlog.get_logger()
 
-_NOT_KNOWN = "How far debris could travel is not known: `warnd check` says why."
-_NOT_GIVEN = f"No reach is given: {NO_SOURCE}."
+_NOT_KNOWN = N_("How far debris could travel is not known: `warnd check` says why.")
+_NOT_GIVEN = N_("No reach is given: %(reason)s.", reason=NO_SOURCE)
 
 
 class ReachJob(Job):

@@ -149,7 +149,7 @@ class Recorder:
             before = {site: was for site, was in told.get(name, {}).items() if site in own}
             sites = tuple(site for site in found.sites if site.place.id in own)
             if is_news(before, bands_of(sites), pgv_by_id, self.recipients[name].lowest_level):
-                image = map_of(sites) if sites else None
+                image = map_of(sites, self.recipients[name].language) if sites else None
                 draft = draft_notice(name, self.clock(), quake, sites, before, image, **method)
                 yield draft, bands_of(sites)
 

@@ -10,9 +10,10 @@ import numpy as np
 
 from warnd.alerts.report import PlaceReport
 from warnd.core import times
+from warnd.core.languages import N_
 from warnd.core.levels import DataState
 from warnd.core.readings import usable
-from warnd.core.text import counted, first_few
+from warnd.core.text import first_few
 from warnd.core.units import UM_PER_MM, YEAR_DAYS
 from warnd.engine.series.rain_arrays import OBSERVED
 from warnd.engine.series.record import SeriesNeeds, SiteRecord, TimeSpan, build_series
@@ -27,7 +28,7 @@ SOURCES = "sources"  # the feed name under which these are listed
 DRY_SPELL_DAYS = 30  # of nothing but zeros, where the same dates were wet in earlier years
 LONG_DRY_SPELL_DAYS = 60  # where there are no earlier years to go by
 WET_SEASON_MM = 50
-BLOCKED_CURE = "It may be blocked, and would then hide a storm. Inspect it."
+BLOCKED_CURE = N_("It may be blocked, and would then hide a storm. Inspect it.")
 _YEARS_COMPARED = 2
 
 
@@ -66,14 +67,17 @@ def short_records(
     for label, short in by_first_source.items():
         site, start_s = max(short, key=lambda pair: pair[1])
         days, begins = site.pack.rain_lookback_days + 1, site.calendar.day_at(start_s)
-        yield (
-            f"the record of {label}",
-            f"it begins on {times.date_of(begins)}, but the rules of "
-            f"{_named([site for site, _ in short])} use {days} days of rain. The days before it "
-            "are missing and count as dry, so a warning may come late. Add older files; or add "
-            '"imerg" or "open_meteo" to the site\'s rain, and run '
-            f'"warnd ingest --from {times.date_of(begins - days)}".',
+        problem = N_(
+            "it begins on %(date)s, but the rules of %(sites)s use %(count)s days of rain. "
+            "The days before it are missing and count as dry, so a warning may come late. Add "
+            'older files; or add "imerg" or "open_meteo" to the site\'s rain, and run '
+            '"%(command)s".',
+            date=times.date_of(begins),
+            sites=_named([site for site, _ in short]),
+            count=days,
+            command=f"warnd ingest --from {times.date_of(begins - days)}",
         )
+        yield N_("the record of %(source)s", source=label), problem
 
 
 def _silent_sources(
@@ -88,16 +92,20 @@ def _silent_sources(
                 silent[source.label].append((site, source))
     for label, users in silent.items():
         stored = [records.stored[s.stored_as] for _, s in users if s.stored_as in records.stored]
-        cause = "it has given no reading yet"
+        cause = N_("it has given no reading yet")
         if stored:
             newest_s = min(source.reached_s for source in stored)
             since = times.stamp(newest_s, records.watchlist.settings.timezone)
-            cause = f"it has been silent since {since}"
+            cause = N_("it has been silent since %(time)s", time=since)
         blind = [site for site, _ in users if reports[site.id].data == str(DataState.BLIND)]
         covered = [site for site, _ in users if reports[site.id].data != str(DataState.BLIND)]
-        effects = {"Blind": blind, "On other sources": covered}
-        listed = "".join(f" {how}: {_named(sites)}." for how, sites in effects.items() if sites)
-        cure = "Check the gauge and its link." if users[0][1].is_gauge else "Check its feed."
+        effects = {N_("Blind: %(sites)s."): blind, N_("On other sources: %(sites)s."): covered}
+        listed = "".join(
+            f" {how}" % {"sites": _named(some)} for how, some in effects.items() if some
+        )
+        cure = (
+            N_("Check the gauge and its link.") if users[0][1].is_gauge else N_("Check its feed.")
+        )
         yield f"source {label}", f"{cause}.{listed} {cure}"
 
 
@@ -116,8 +124,9 @@ def _gauges_at_zero(
             alone[live[0].label] = site, live[0]
         elif report.passed_over and not site.sources[0].weight:  # see `gauge_states` for those
             first, last = report.passed_over[0][0], report.passed_over[-1][1]
-            cause = f"one read nothing from {first} to {last}, while other sources were wet"
-            yield f"the gauges of {site.name}", f"{cause}. {BLOCKED_CURE}"
+            cause = N_("one read nothing from %(first)s to %(last)s, while other sources were wet")
+            cause %= {"first": first, "last": last}
+            yield N_("the gauges of %(site)s", site=site.name), f"{cause}. {BLOCKED_CURE}"
     for label, (site, source) in alone.items():
         if doubt := doubtful_dry_spell(records, site, source, now_s):
             yield f"gauge {label}", f"{doubt}. {BLOCKED_CURE}"
@@ -162,13 +171,14 @@ def _doubt(records: SiteRecords, site: WatchedSite, gauge: RainSource, today: in
         dates = dates[(dates >= 0) & (dates < after_rain)]
         if observed[dates].sum() >= min(len(spell), YEAR_DAYS) / 2:
             earlier_mm.append(rain_mm[dates].sum())
-    doubt = f"it has read exactly zero on {counted(len(spell), 'day')} since "
-    doubt += str(times.date_of(first_day + spell[0]))
+    doubt = N_("it has read exactly zero on %(count)s days since %(date)s")
+    doubt %= {"count": f"{len(spell):,}", "date": times.date_of(first_day + spell[0])}
     if not earlier_mm:
         return doubt if len(spell) >= LONG_DRY_SPELL_DAYS else ""
     if min(earlier_mm) < WET_SEASON_MM:
         return ""
-    return f"{doubt}, though those dates had {min(earlier_mm):,.0f} mm or more in earlier years"
+    wetter = N_("%(doubt)s, though those dates had %(n)s mm or more in earlier years")
+    return wetter % {"doubt": doubt, "n": f"{min(earlier_mm):,.0f}"}
 
 
 def _named(sites: list[WatchedSite]) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from warnd.core.languages import N_
 from warnd.engine.indicators.susceptibility import verdict_on_map, worst_spots
 from warnd.maps.survey import Survey
 
@@ -12,7 +13,8 @@ def zone_remarks(survey: Survey, zone_id: str, sites: Iterable[str]) -> list[str
     if own and own.verdict.rejected:
         return [own.remark]
     worst = own.spots if own else worst_spots(filter(None, map(survey.susceptibility.get, sites)))
-    return [f"Most susceptible spots: {'; '.join(map(str, worst))}."] if worst else []
+    spots = "; ".join(map(str, worst))
+    return [N_("Most susceptible spots: %(spots)s", spots=spots) + "."] if worst else []
 
 
 def map_faults(survey: Survey) -> Iterator[tuple[str, str]]:
