@@ -17,6 +17,7 @@ UNIT_SPELLINGS = {
     "0.1mm": ("0.1mm", "tenths", "tenths_mm"),
     "0.01in": ("0.01in", "hundredths"),
 }
+TOTAL_KINDS = ("counter", "rolling", "hourly_total")  # whose rows must not be added up
 
 
 def clock_s(clock: time) -> int:
@@ -74,18 +75,25 @@ class GaugeFormat(Section):
     read_at: ClockTime | None = None
     stamp: Literal["start", "end"] | None = None
     step: Step | None = None
-    kind: Literal["amount", "counter", "events"] | None = None
+    kind: Literal["amount", "counter", "events", "rolling", "hourly_total"] | None = None
+    rolling_hours: Annotated[float, Field(ge=0.1, le=8_784)] = 24
     mm_per_tip: Annotated[float, Field(ge=0.001, le=100)] | None = None
     resets_at: ClockTime | None = None
     wraps_at: Positive | None = None
+    noise_mm: Annotated[float, Field(ge=0, le=20)] | None = None
     missing: Texts = ()
+    dry: Texts = ()
     encoding: Annotated[str, AfterValidator(_encoding)] = "utf-8-sig"
     sheet: Name | None = None
 
     @model_validator(mode="after")
-    def _counter_keys_need_a_counter(self) -> Self:
+    def _keys_need_their_kind(self) -> Self:
         if self.kind != "counter" and (self.resets_at is not None or self.wraps_at):
             raise ValueError('resets_at and wraps_at describe a counter. Add kind = "counter"')
+        if self.kind != "counter" and self.noise_mm:
+            raise ValueError('noise_mm describes a weighing gauge. Add kind = "counter"')
+        if self.kind != "rolling" and self.rolling_hours != 24:
+            raise ValueError('rolling_hours describes a rolling sum. Add kind = "rolling"')
         return self
 
     @property

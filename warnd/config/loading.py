@@ -216,7 +216,7 @@ def _check_site(site: Site, settings: Settings, where: str) -> None:
         if gauge_id not in settings.gauges:  # a slip in a grid's name is pointed out too
             name = source if gauge_id in settings.grids else gauge_id
             _require_known([name], [*settings.gauges, *settings.grids, NEARBY], "gauge", where)
-        holds_many = settings.gauges[gauge_id].gauge_column is not None
+        holds_many = bool(settings.gauges[gauge_id].gauge_column)
         if holds_many and not slash:
             raise InputError(where, f"{gauge_id} holds many gauges", f'Name one: "{gauge_id}/ID".')
         if slash and not holds_many:

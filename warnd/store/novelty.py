@@ -32,7 +32,7 @@ def new_readings_among(
     `typed` marks the stored readings that officers entered. The offer is weighed against the
     source's own readings only, so a value that an officer has corrected is no news when repeated.
     `copied` says that the offer is a gauge's table, which may be an old copy; `summed`, that its
-    periods add up tips, so that the first and the last may lack some.
+    periods come from tips or totals, so that the first, the last and the doubtful may lack rain.
     """
     offered = offered.compress(offered["quality"] != Quality.MISSING)
     measured = stored.compress(~typed) if typed.any() else stored
@@ -65,6 +65,7 @@ def new_readings_among(
             offered, same, measured, current, RelatedArrivals(own, newer)
         )
         incomplete[[0, -1]] |= summed and len(offered) > 1
+        incomplete |= summed & (offered["quality"] == Quality.DOUBTFUL)
         doubted = np.flatnonzero(disputed & incomplete)
         outdated[doubted] |= offered["value"][doubted] < _rain_um(current, offered[doubted])
     return offered.compress(~same & ~outdated)

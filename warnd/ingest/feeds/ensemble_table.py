@@ -29,7 +29,7 @@ class EnsembleTable:
     """The forecasts in one table, by the name in its column of sites, or "" without one."""
 
     def __init__(self, table: Table, settings: GaugeFormat, now_s: int) -> None:
-        if settings.kind in ("counter", "events"):
+        if settings.kind not in (None, "amount"):
             cause = f'a table with "{MEMBER}" or "{ISSUED}" cannot be of kind "{settings.kind}"'
             raise InputError(table.name, cause, "Give the rain of each period, and remove kind.")
         self._table = table = replace(table, date_order=settings.date_order)

@@ -1,6 +1,8 @@
 """Which columns of a gauge table hold what, and in which unit. A doubt is an error."""
 
 import re
+from collections import Counter
+from dataclasses import replace
 from functools import lru_cache
 
 from warnd.config.gauge_format import UM_PER_UNIT, UNIT_SPELLINGS, GaugeFormat
@@ -39,12 +41,24 @@ def _is_usual_name(name: str) -> bool:
     return any(pattern.fullmatch(name) for pattern in (_DATE, _RAIN, _GAUGE, *PARTS.values()))
 
 
+def with_distinct_names(table: Table) -> Table:
+    """Number the columns that share a name, as in "Rain #1" and "Rain #2", so one can be named."""
+    counts, seen, header = Counter(map(str.casefold, table.header)), Counter[str](), []
+    for name in table.header:
+        seen[alike := name.casefold()] += 1
+        header.append(f"{name} #{seen[alike]}".strip() if counts[alike] > 1 else name)
+    return replace(table, header=header)
+
+
 def named(table: Table, setting: str, name: str) -> str:
     """Find the column that a setting names, in full or by a beginning that no other shares."""
     if found := table.find(name):
         return found
     begun = [own for own in table.header if key(name) and key(own).startswith(key(name))]
-    if len(begun) != 1:
+    if len(begun) > 1:
+        cause = f"{quoted(name)} could be {' or '.join(map(quoted, begun[:6]))}"
+        raise InputError(table.name, cause, f'Name one in full, as in {setting} = "{begun[0]}".')
+    if not begun:
         cause = f"there is no column {quoted(name)}"
         raise InputError(table.name, cause, f"Mend {setting}. {table.list_columns()}")
     return begun[0]
@@ -57,11 +71,12 @@ def _matching(table: Table, pattern: re.Pattern[str]) -> list[str]:
 def _the_one(table: Table, found: list[str], what: str, setting: str) -> str:
     if len(found) == 1:
         return found[0]
+    wide = ' If each column is a gauge, set gauge_column = "*".' * (what == "rain")
     if found:
         cause = f"the {what} could be in {' or '.join(map(quoted, found[:6]))}"
-        raise InputError(table.name, cause, f"Set {setting} to the right one.")
+        raise InputError(table.name, cause, f"Set {setting} to the right one.{wide}")
     cause = f"no column is plainly the {what}"
-    raise InputError(table.name, cause, f"Set {setting}. {table.list_columns()}")
+    raise InputError(table.name, cause, f"Set {setting}. {table.list_columns()}{wide}")
 
 
 def time_columns(table: Table, settings: GaugeFormat) -> list[str]:
@@ -117,7 +132,7 @@ def gauge_column(table: Table, settings: GaugeFormat) -> str | None:
     """Find the column that names each row's gauge, or return None if there is one gauge."""
     if settings.gauge_column:
         return named(table, "gauge_column", settings.gauge_column)
-    for name in _matching(table, _GAUGE):
+    for name in _matching(table, _GAUGE) if settings.gauge_column is None else ():
         column = table.column(name)
         if len(ids := set(map(str.casefold, filter(None, column.distinct)))) > 1:
             cause = f"{quoted(name)} names {len(ids)} gauges"

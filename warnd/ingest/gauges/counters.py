@@ -10,12 +10,15 @@ from warnd.config.gauge_format import clock_s
 from warnd.core.rain_limits import judge_rain
 from warnd.core.readings import Quality
 from warnd.core.times import LONG_AGO_S
-from warnd.core.units import DAY_S, HOUR_S, MINUTE_S
+from warnd.core.units import DAY_S, HOUR_S, MINUTE_S, UM_PER_MM
 from warnd.ingest.gauges.intervals import RainIntervals, millimetres
 from warnd.ingest.gauges.periods import Periods
+from warnd.ingest.gauges.weighing import rain_above_noise
 from warnd.ingest.tables.clocks import to_local
 
 GLITCH_ROWS = 6
+LARGEST_SLIP_UM = 2_600  # a drop of no more hides no rain
+_RESET_SLACK_S = HOUR_S + 10 * MINUTE_S  # summer time, and a clock that drifts
 _LONGEST_FLAT_GLITCH_ROWS = 2_000
 _USUAL_WRAPS = (128, 256, 1_000, 1_024, 4_096, 10_000, 65_536)
 _LARGEST_GUESSED_WRAP_UM = 2_600
@@ -57,6 +60,11 @@ def rain_from_counter(
                 periods.notes.add("faults of the counter", totals.lines[row], step.note)
     intervals = totals._replace(rain_um=rain_um).take(believed)
     start_s = np.maximum(intervals.end_s[:-1], reset_s[believed][1:])
+    if counter.noise_um and start_s.size:
+        known = ~np.isnan(intervals.rain_um)
+        level_um = np.nancumsum(intervals.rain_um)
+        above_um = rain_above_noise(intervals.end_s, level_um, counter.noise_um)
+        intervals.rain_um[known] = above_um[known]
     return intervals.take(slice(1, None))._replace(start_s=start_s)
 
 
@@ -67,8 +75,10 @@ class _Counter:
         self.at_s, self.total_um = totals.end_s, totals.rain_um
         self.settings, self.unit_um = periods.settings, unit_um
         self.local_s = to_local(self.at_s, periods.zone)
-        self.drops = np.flatnonzero(np.diff(self.total_um) < 0) + 1
+        self.noise_um = (self.settings.noise_mm or 0) * UM_PER_MM
+        self.drops = np.flatnonzero(np.diff(self.total_um) < -self.noise_um) + 1
         self.reset_time_s = self._find_reset_time_s()
+        self.moved = self._find_moved_resets()
 
     def _find_reset_time_s(self) -> int | None:
         """The time of day at which the counter is known, or is seen, to be reset."""
@@ -83,18 +93,53 @@ class _Counter:
 
     def rows_to_examine(self) -> list[int]:
         """Each drop; the row before it, which may be a spike; and the first after a set reset."""
-        rows = {*self.drops.tolist(), *(self.drops[self.drops > 1] - 1).tolist()}
-        if self.settings.resets_at is not None:
-            days = (self.local_s - 1 - clock_s(self.settings.resets_at)) // DAY_S
-            rows |= set((np.flatnonzero(np.diff(days)) + 1).tolist())
-        return sorted(rows)
+        before = self.drops[self.drops > 1] - 1
+        return sorted({*self.drops.tolist(), *before.tolist(), *self._rows_after_set_resets()})
+
+    def _rows_after_set_resets(self) -> list[int]:
+        if self.settings.resets_at is None:
+            return []
+        days = (self.local_s - 1 - clock_s(self.settings.resets_at)) // DAY_S
+        return (np.flatnonzero(np.diff(days)) + 1).tolist()
+
+    def _find_moved_resets(self) -> dict[int, bool]:
+        """Say which rows follow a reset, where it came a little before or after `resets_at`.
+
+        Taken at its set time as well, it would count the same rain twice.
+        """
+        moved, was_late, total_um = {}, False, self.total_um
+        for row in self._rows_after_set_resets():
+            if (
+                total_um[row] < total_um[row - 1]
+                or self.at_s[row] - self.at_s[row - 1] > 3 * HOUR_S
+            ):
+                was_late = False
+                continue
+            due_s = self.at_s[row] - (self.local_s[row] - 1 - (self.reset_time_s or 0)) % DAY_S - 1
+            first, last = np.searchsorted(
+                self.at_s, [due_s - _RESET_SLACK_S, due_s + _RESET_SLACK_S]
+            )
+            near = self.drops[slice(*np.searchsorted(self.drops, [first, last + 1]))].tolist()
+            near = [drop for drop in near if not self._comes_back(drop)]
+            if near and self.at_s[near[0]] - due_s <= 3 * HOUR_S:
+                moved |= {row: False, near[0]: True}
+                was_late = near[0] > row
+            elif last == total_um.size and total_um[row - 1] > 0:
+                # The drop may be yet to come, and yesterday's total must not pass for a cloudburst.
+                unchanged = total_um[row] == total_um[row - 1]
+                if unchanged or was_late or not self._plausible(row, total_um[row]):
+                    moved[row] = False
+        return moved
+
+    def _comes_back(self, drop: int) -> bool:
+        return bool(self.total_um[drop - 1] in self.total_um[drop + 1 : drop + 2])
 
     def examine(self, row: int) -> CounterStep:
         """Decide what a row means, and which row is the next to believe."""
         before_um, now_um = self.total_um[row - 1 : row + 1]
         if self._was_reset_as_declared(row):
             return CounterStep(row, now_um, was_reset=True)
-        if now_um >= before_um:
+        if now_um >= before_um - self.noise_um:
             return self._spike(row) or CounterStep(row, now_um - before_um)
         return self._dip(row) or self._wrap(row) or self._reset(row)
 
@@ -121,7 +166,8 @@ class _Counter:
         return bool((before_s - 1) // DAY_S != now_s // DAY_S)
 
     def _on_schedule(self, row: int) -> bool:
-        return self.reset_time_s is not None and self._passes(row, self.reset_time_s)
+        due = self.reset_time_s is not None and self._passes(row, self.reset_time_s)
+        return self.moved.get(row, due)
 
     def _was_reset_as_declared(self, row: int) -> bool:
         """Say whether the reset at `resets_at` came just before a row.
@@ -146,7 +192,7 @@ class _Counter:
         if row + 1 == self.total_um.size:
             return None
         before_um, now_um, after_um = self.total_um[row - 1 : row + 2]
-        if not before_um <= after_um < now_um:
+        if not before_um <= after_um + self.noise_um < now_um:
             return None
         if self._on_schedule(row + 1) or after_um == 0:
             # A cloudburst and then a reset look the same, unless no rain could be so heavy.
@@ -162,7 +208,7 @@ class _Counter:
         """Try a drop as a dip: low values, after which the counter is back or beyond."""
         before_um, now_um = self.total_um[row - 1 : row + 1]
         ahead_um = self.total_um[row : row + _LONGEST_FLAT_GLITCH_ROWS]
-        length = int(np.argmax(ahead_um >= before_um))
+        length = int(np.argmax(ahead_um >= before_um - self.noise_um))
         if not length:
             return None
         back, low_um, back_um = row + length, ahead_um[length - 1], ahead_um[length]
@@ -186,7 +232,7 @@ class _Counter:
         Unless `wraps_at` says where, little rain is assumed.
         """
         before_um, now_um = self.total_um[row - 1 : row + 1]
-        if self._on_schedule(row) or 2 * now_um > before_um:
+        if self._on_schedule(row) or self.noise_um or 2 * now_um > before_um:
             return None
         for count in [self.settings.wraps_at] if self.settings.wraps_at else _USUAL_WRAPS:
             left_um = round(count * self.unit_um) - before_um
@@ -205,8 +251,10 @@ class _Counter:
         if self._on_schedule(row):
             return CounterStep(row, now_um, was_reset=True)
         change = f"the counter went from {millimetres(before_um)} to {millimetres(now_um)}"
+        if self.noise_um:  # what is left in an emptied bucket is not rain
+            return CounterStep(row, 0, f"{change}; taken as emptied.")
         if 2 * now_um > before_um or not self._plausible(row, now_um):
-            slight = before_um - now_um <= _LARGEST_GUESSED_WRAP_UM
+            slight = before_um - now_um <= LARGEST_SLIP_UM
             note = f"{change}; counting goes on from there."
             return CounterStep(row, 0 if slight else np.nan, note)
         unconfirmed = bool(row + 1 == self.total_um.size and now_um > 0)

@@ -78,6 +78,11 @@ class Periods(NamedTuple):
         at_s = self._instants_s(rows, rows.written_s, repeats=True)
         return rows.over(at_s, at_s).take(np.lexsort((rows.rain_um, at_s)))
 
+    def totals_by_minute(self, rows: Rows) -> RainIntervals:
+        """Put totals in order, each at the nearest minute to its stamp."""
+        at_s = self._instants_s(rows, steps.nearest_minute(rows.written_s))
+        return without_repeats(rows.over(at_s, at_s), self.notes, counter=True)
+
     def _instants_s(self, rows: Rows, written_s: Seconds, repeats: bool = False) -> Seconds:
         """Convert clock times to instants, by the rows' own offsets or else by the time zone."""
         local = rows.offset_s == NO_OFFSET

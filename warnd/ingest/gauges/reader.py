@@ -1,23 +1,26 @@
 """Read a gauge file, in whatever form it was published, into readings."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from warnd.config.gauge_format import GaugeFormat
+from warnd.config.gauge_format import TOTAL_KINDS, GaugeFormat
 from warnd.core.errors import InputError
-from warnd.core.readings import Readings
+from warnd.core.readings import Quality, Readings
+from warnd.core.text import folded
 from warnd.core.units import DAY_S, HOUR_S, MINUTE_S
-from warnd.ingest.gauges import monthly_layouts, steps
-from warnd.ingest.gauges.columns import expected_names
+from warnd.ingest.gauges import doubts, monthly_layouts, overlapping_sums, steps
+from warnd.ingest.gauges.columns import expected_names, with_distinct_names
 from warnd.ingest.gauges.counters import rain_from_counter
 from warnd.ingest.gauges.date_outliers import note_misdated_last_row, without_date_outliers
 from warnd.ingest.gauges.intervals import RainIntervals, as_readings
 from warnd.ingest.gauges.periods import Periods
 from warnd.ingest.gauges.rows import RowParser, Rows
-from warnd.ingest.gauges.tips import EVENT_STEP_S, LONGEST_SILENCE_S, on_periods
+from warnd.ingest.gauges.several_gauges import one_gauge_a_row
+from warnd.ingest.gauges.tips import EVENT_STEP_S, LONGEST_SILENCE_S, on_periods, with_dry_silences
 from warnd.ingest.tables.cells import key, quoted
 from warnd.ingest.tables.contents import read_content, unpacked
 from warnd.ingest.tables.notes import Notes
@@ -25,7 +28,6 @@ from warnd.ingest.tables.table import Table, parse_table
 
 MAX_ADDED_PERIODS = 20_000_000  # the dry ones between tips, over all the gauges of a file
 _LARGEST_TIP_UM = 1_020
-_ROWS_THAT_SHOW_A_COUNTER = 24
 
 
 class GaugeTable(NamedTuple):
@@ -34,6 +36,7 @@ class GaugeTable(NamedTuple):
     readings: dict[str, Readings]  # by the id in `gauge_column`, or "" without one
     notes: list[str]
     stated_offset_s: int | None = None  # from UTC, if the stamps state one
+    doubt: InputError | None = None  # that would have refused it, but for a gauge in service
 
 
 def read_gauge_file(path: Path, settings: GaugeFormat, default_timezone: str = "UTC") -> GaugeTable:
@@ -47,10 +50,12 @@ def parse_gauge(
     settings: GaugeFormat,
     default_timezone: str,
     usual_step_s: int | None = None,
+    in_service: Collection[str] = (),
 ) -> GaugeTable:
     """Turn the bytes of the gauge file `name` into readings by gauge.
 
-    `usual_step_s` is the step of earlier files, for one too short to show its own.
+    `usual_step_s` is the step of earlier files, for one too short to show its own. The gauges
+    `in_service`, by their folded ids, are read in spite of a doubt about what their values mean.
     """
     content = unpacked(content, name)
     if monthly_layouts.is_ghcn_daily(content):
@@ -59,7 +64,7 @@ def parse_gauge(
         expected = expected_names(settings)
         table = parse_table(content, name, settings.encoding, settings.sheet, expected)
     unfinished = content[-1:].isdigit()
-    return read_gauge_table(table, settings, default_timezone, usual_step_s, unfinished)
+    return read_gauge_table(table, settings, default_timezone, usual_step_s, unfinished, in_service)
 
 
 def read_gauge_table(
@@ -68,6 +73,7 @@ def read_gauge_table(
     default_timezone: str,
     usual_step_s: int | None = None,
     unfinished: bool = False,
+    in_service: Collection[str] = (),
 ) -> GaugeTable:
     """Turn a table of text into readings by gauge.
 
@@ -77,6 +83,7 @@ def read_gauge_table(
     table = replace(table, date_order=settings.date_order)
     if len(table):
         table, settings = monthly_layouts.one_day_a_row(table, settings)
+        table, settings = one_gauge_a_row(with_distinct_names(table), settings)
     if not len(table):
         _refuse_error_page(table, settings)
         return GaugeTable({}, [])
@@ -86,9 +93,20 @@ def read_gauge_table(
     if settings.gauge_column and not usual_step_s:
         usual_step_s = parser.common_step_s()
     readings, faults, added_periods = {}, {}, 0
+    doubted, mixed = None, parser.doubt_of_one_gauge()
+    if mixed and not in_service:
+        raise mixed
     for gauge, rows in parser:
         try:
-            readings[gauge] = _readings(rows, periods, parser.unit_um, usual_step_s)
+            some, doubt = _readings(rows, periods, parser, usual_step_s)
+            if doubt := mixed or doubt:
+                if folded(gauge) not in in_service:
+                    raise doubt
+                wet = (some["value"] > 0) & (some["quality"] == Quality.GOOD)
+                some["quality"][wet] = Quality.DOUBTFUL
+                where = f"{table.name}, gauge {quoted(gauge)}" if gauge else table.name
+                doubted = InputError(where, doubt.cause, doubt.cure)
+            readings[gauge] = some
             added_periods += readings[gauge].size - rows.lines.size
         except InputError as fault:
             faults[gauge] = fault
@@ -101,7 +119,7 @@ def read_gauge_table(
     if len(faults) > len(readings):
         raise next(iter(faults.values()))
     found = {gauge: some for gauge, some in readings.items() if some.size}
-    return GaugeTable(found, notes.texts(), parser.usual_offset_s())
+    return GaugeTable(found, notes.texts(), parser.usual_offset_s(), doubted)
 
 
 def periods_of(
@@ -121,26 +139,37 @@ def _refuse_error_page(table: Table, settings: GaugeFormat) -> None:
         raise InputError(table.name, cause, "Check what writes this file.")
 
 
-def _readings(rows: Rows, periods: Periods, unit_um: float, usual_step_s: int | None) -> Readings:
-    """Work out whether one gauge's rows are amounts, tips or a running total, and convert them."""
+def _readings(
+    rows: Rows, periods: Periods, parser: RowParser, usual_step_s: int | None
+) -> tuple[Readings, InputError | None]:
+    """Convert one gauge's amounts, tips or totals, and give any doubt about what they are."""
     settings, notes = periods.settings, periods.notes
     rows = without_date_outliers(rows, notes)
     step = step_of(rows, settings, usual_step_s, notes.name)
     note_misdated_last_row(rows, notes)
     if settings.kind == "counter":
-        return as_readings(_from_counter(rows, periods, unit_um, step), notes)
+        rises = _from_counter(rows, periods, parser.unit_um, step)
+        plain = settings.noise_mm is None and step.length_s < DAY_S
+        doubt = doubts.about_counter(rows, rises, parser.rain_name, notes.name) if plain else None
+        return as_readings(rises, notes), doubt
+    if settings.kind in TOTAL_KINDS:
+        return as_readings(_from_overlapping_sums(rows, periods), notes), None
     if step.length_s < DAY_S and _is_log_of_tips(rows, settings, step):
         sudden, step_s = np.ones(rows.lines.size, bool), settings.step or EVENT_STEP_S
-        return as_readings(on_periods(periods.tips(rows), sudden, step_s, notes.name), notes)
-    daily = step.length_s == DAY_S
-    intervals = periods.daily(rows) if daily else periods.sub_daily(rows, step.length_s)
-    if not settings.kind:
-        _refuse_undeclared_counter(intervals, step, notes.name)
+        return as_readings(on_periods(periods.tips(rows), sudden, step_s, notes.name), notes), None
+    if step.length_s == DAY_S:
+        intervals = periods.daily(rows)
+    else:
+        intervals = periods.sub_daily(rows, step.length_s)
+        intervals = with_dry_silences(intervals, step.length_s, periods.stamps_end)
+    doubt = doubts.about_codes(rows, parser.unit_um, notes.name)
+    if not (settings.kind or doubt):
+        doubt = doubts.about_amounts(rows, step, parser.rain_name, notes.name)
     if step.regular or step.length_s > MINUTE_S:
-        return as_readings(intervals, notes, step.length_s)
+        return as_readings(intervals, notes, step.length_s), doubt
     # With no step to go by, heavy rain may have taken all the time since the last row.
     since_last_s = np.diff(intervals.end_s, prepend=intervals.end_s[0] - HOUR_S)
-    return as_readings(intervals, notes, since_last_s)
+    return as_readings(intervals, notes, since_last_s), doubt
 
 
 def step_of(rows: Rows, settings: GaugeFormat, usual_step_s: int | None, name: str) -> steps.Step:
@@ -150,8 +179,9 @@ def step_of(rows: Rows, settings: GaugeFormat, usual_step_s: int | None, name: s
     if settings.kind == "events":
         return steps.Step(EVENT_STEP_S, False)
     if step := steps.find_step(rows.written_s, settings.step, usual_step_s):
-        return step
-    if settings.read_at is not None or settings.kind == "counter":
+        is_free = not settings.step and settings.kind not in TOTAL_KINDS
+        return steps.step_when_wet(rows.written_s, rows.rain_um, step) if is_free else step
+    if settings.read_at is not None or settings.kind in TOTAL_KINDS:
         return steps.Step(DAY_S, True)
     cause = "one time alone does not show how long a period it covers"
     raise InputError(f"{name}, line {rows.lines[0]}", cause, 'Set step, as in step = "1h".')
@@ -188,16 +218,17 @@ def _from_counter(rows: Rows, periods: Periods, unit_um: float, step: steps.Step
     return on_periods(rises, sudden, step_s, notes.name, phase_s)
 
 
-def _refuse_undeclared_counter(intervals: RainIntervals, step: steps.Step, name: str) -> None:
-    """Refuse amounts that look like a running total.
-
-    Added up, they would raise a warning that never ends.
-    """
-    values = intervals.rain_um[intervals.rain_um > 0]
-    if values.size < max(_ROWS_THAT_SHOW_A_COUNTER, 0.7 * intervals.lines.size):
-        return
-    changes = np.diff(values)
-    rises, drops = (changes > 0).sum(), (changes < 0).sum()
-    if rises >= 5 * (drops + 1) and ((changes == 0).mean() >= 0.3 or not step.regular):
-        cure = 'Set kind = "counter" or, if each is the rain of its own period, kind = "amount".'
-        raise InputError(name, "its values hold steady or climb, as a running total does", cure)
+def _from_overlapping_sums(rows: Rows, periods: Periods) -> RainIntervals:
+    """The rain between rolling sums, or between totals that start afresh each hour."""
+    settings = periods.settings
+    totals = periods.totals_by_minute(rows) if rows.timed else periods.daily(rows)
+    if settings.kind == "hourly_total":
+        return overlapping_sums.rain_from_hourly_totals(totals)
+    rain = overlapping_sums.rain_from_rolling_sums(totals, round(settings.rolling_hours * HOUR_S))
+    if (unsure := rain.lines[rain.doubtful]).size:
+        text = (
+            "up to here, more rain may have fallen than the sums show, as older rain was leaving "
+            "them. Have the file reach back to a sum of zero, or use a column of amounts."
+        )
+        periods.notes.add("rolling sums that begin wet", unsure[-1], text)
+    return rain

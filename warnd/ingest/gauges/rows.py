@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from warnd.config.gauge_format import GaugeFormat
 from warnd.core.errors import InputError
 from warnd.core.text import folded
-from warnd.ingest.gauges import columns
+from warnd.ingest.gauges import columns, several_gauges
 from warnd.ingest.gauges.columns import unit_in
 from warnd.ingest.gauges.intervals import RainIntervals
 from warnd.ingest.gauges.steps import find_step
@@ -35,21 +35,24 @@ _CODES = frozenset((*(-code for code in _NINES), 999, 999.9, 999.99, 9999, 9999.
 
 
 def parse_amounts(
-    cells: list[str], missing: tuple[str, ...], comma_is_usual: bool, counter: bool
+    cells: list[str], settings: GaugeFormat, comma_is_usual: bool
 ) -> tuple[Numbers, str | None]:
     """Read a column of rain, and give any unit that is written in its cells.
 
     A trace is zero. Runs of nines are codes for no value, unless a counter may be passing through
     them.
     """
-    coded = {code.casefold() for code in missing}
+    missing, dry, counter = settings.missing, settings.dry, settings.kind == "counter"
+    coded = {code.casefold(): "" for code in missing} | {code.casefold(): "0" for code in dry}
     if coded:
-        cells = ["" if cell.casefold() in coded else cell for cell in cells]
+        cells = [coded.get(cell.casefold(), cell) for cell in cells]
     values, unreadable = parse_numbers(cells, comma_is_usual)
     unit = None
     if unreadable.any():
         cells, unit = _without_words(cells)
         values, unreadable = parse_numbers(cells, comma_is_usual)
+    if dry:
+        values[np.isin(values, parse_numbers(list(dry)).values)] = 0
     codes = {code for code in _CODES if code < 0 or not counter}
     if missing:
         codes |= set(parse_numbers(list(missing)).values.tolist())
@@ -108,13 +111,12 @@ class RowParser:
         self._stamps = table.stamps(self._times, _ORDER_CURE)
         self._add_header_offset()
         self._rain, self._days = self._rain_and_days(rain_name)
-        amounts, unit = parse_amounts(
-            self._rain.distinct, settings.missing, table.comma_is_usual, settings.kind == "counter"
-        )
+        amounts, unit = parse_amounts(self._rain.distinct, settings, table.comma_is_usual)
         self._kept = self._placed_rows(amounts.values, amounts.unreadable)
         # Cut off in its date, a row would pass for the blank of some other day.
         self._row_count = len(table) - (unfinished and not self._rain.cell(-1))
-        self.unit_um = columns.um_per_unit(table, settings, rain_name or "tips", unit)
+        self.rain_name = rain_name or "tips"
+        self.unit_um = columns.um_per_unit(table, settings, self.rain_name, unit)
         self._rain_um = np.rint(amounts.values.clip(-_LARGEST_UM, _LARGEST_UM) * self.unit_um)
 
     def stamps_mark_ends(self) -> bool:
@@ -124,6 +126,16 @@ class RowParser:
             or any(re.search(r"^end|end(ing|utc)?$", key(name)) for name in self._time_names)
             or re.search("[ T]24:?00", "\n".join(self._times.distinct)) is not None
         )
+
+    def doubt_of_one_gauge(self) -> InputError | None:
+        """Say so if the rows seem to be of several gauges, and no setting speaks of that."""
+        table, used = self._table, [*self._time_names, self.rain_name]
+        if self._form.gauge_column is not None or len(table.header) <= len(used):
+            return None
+        at_s, rain_um = self._stamps.written_s[self._times.codes], self._rain_um[self._rain.codes]
+        if self._kept is not None:
+            table, at_s, rain_um = table.take(self._kept), at_s[self._kept], rain_um[self._kept]
+        return several_gauges.doubt_of_one_gauge(table, used, at_s, rain_um)
 
     def common_step_s(self) -> int | None:
         """Find the step of the gauge with most rows, for those with too few to show theirs."""

@@ -63,6 +63,17 @@ def find_step(times_s: Seconds, given_s: int | None, usual_s: int | None) -> Ste
     )
 
 
+def step_when_wet(times_s: Seconds, rain_um: NDArray[np.float64], step: Step) -> Step:
+    """Give the shorter step of a logger that writes more often in rain, however seldom that is."""
+    if not step.regular or step.length_s > HOUR_S or not (rain_um > 0).any():
+        return step
+    gaps_s = gaps_between(times_s[rain_um > 0])
+    gaps_s = gaps_s[gaps_s < step.length_s - _slack_s(step.length_s)]
+    if gaps_s.size < 2 or (wet_s := commonest(gaps_s)) not in _STEPS_S:
+        return step
+    return step if (gaps_s % wet_s).any() or step.length_s % wet_s else Step(wet_s, False)
+
+
 def _fits(gaps_s: Seconds, step_s: Seconds | int) -> NDArray[np.bool_]:
     return (np.abs(_off_grid_s(gaps_s, step_s)) <= _slack_s(step_s)) & (2 * gaps_s > step_s)
 

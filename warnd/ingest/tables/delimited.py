@@ -6,6 +6,7 @@ The `csv` module does the splitting, except that pandas takes large blocks of re
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import compress, groupby
@@ -28,6 +29,8 @@ _SEPARATORS = {
     ",": re.compile(r",(?! [^\W\d])"),  # not the commas of prose
     "|": re.compile(r"\|"),
 }
+_WIDE_GAP = "  "  # two spaces or more, where a name or a time may hold one
+_CELL = {" ": re.compile(r"\S+"), _WIDE_GAP: re.compile(r"\S+(?: \S+)*")}
 
 # The module's own limit is shorter than a line may be, and a cell may hold a long outline.
 csv.field_size_limit(max(csv.field_size_limit(), 2 * BLOCK_CHARS))
@@ -67,7 +70,7 @@ def find_separator(text: str) -> str:
     lines = [line for line in bare if line.strip() and not line.startswith("#")]
     uses = {s: _longest_run(_SEPARATORS[s], lines) for s in present}
     best = max(uses, key=uses.__getitem__, default=",")
-    return " " if 2 * uses.get(best, 0) < len(lines) and _aligned_by_spaces(lines) else best
+    return (2 * uses.get(best, 0) < len(lines) and _spaces_between_columns(lines)) or best
 
 
 def _longest_run(separator: re.Pattern[str], lines: list[str]) -> int:
@@ -79,18 +82,47 @@ def _longest_run(separator: re.Pattern[str], lines: list[str]) -> int:
     return max((len(list(run)) for found, run in runs if found), default=0)
 
 
-def _aligned_by_spaces(lines: list[str]) -> bool:
-    """Whether the first line of numbers has as many words as the lines around it."""
+def _spaces_between_columns(lines: list[str]) -> str:
+    """Give the spaces that split the first lines of numbers as they do the header, if any do."""
+    lines = [line for line in lines if line.strip("-=_ ")]
     first = next((i for i, line in enumerate(lines) if re.search(r"(^| )\d\S* +[-\d]", line)), 0)
-    return first > 0 and len({len(line.split()) for line in lines[first - 1 : first + 2]}) == 1
+    for spaces in (" ", _WIDE_GAP) if first else ():
+        names, *rows = (_CELL[spaces].findall(line) for line in lines[first - 1 : first + 20])
+        has_bare_unit = any(name.startswith(("(", "[")) for name in names[1:]) and spaces == " "
+        widths = [len(row) for row in rows]
+        if 1 < len(names) == max(set(widths), key=widths.count) and not has_bare_unit:
+            return spaces
+    return ""
+
+
+def _split_at_spaces(lines: list[str], spaces: str) -> Iterator[list[str]]:
+    """Split lined-up text. The cells of a short row keep their places, so a blank shifts none."""
+    rows = [list(_CELL[spaces].finditer(line)) for line in lines]
+    widths = Counter(len(row) for row in rows if row)
+    width = max(widths, key=lambda n: (widths[n], n), default=0)
+    full = next((row for row in rows if len(row) == width), [])
+    for row in rows:
+        cells = [cell[0] for cell in row]
+        if len(row) == width:
+            full = row
+        elif len(row) < width:
+            under = [
+                [i for i, o in enumerate(full) if o.start() < cell.end() and cell.start() < o.end()]
+                for cell in row
+            ]
+            if all(len(places) == 1 for places in under) and len({u[0] for u in under}) == len(row):
+                placed = {places[0]: cell for places, cell in zip(under, cells, strict=True)}
+                cells = [placed.get(i, "") for i in range(width)]
+        yield cells
 
 
 def split_rows(text: str, separator: str, first_line: int = 1) -> Iterator[NumberedRow]:
     """Split text into its rows that are not blank. A stray quote spoils only its own line."""
-    reader = partial(csv.reader, delimiter=separator, skipinitialspace=True)
+    reader = partial(csv.reader, delimiter=separator[0], skipinitialspace=True)
     lines = text.split("\n")
-    if '"' not in text:
-        yield from compress(enumerate(reader(lines), first_line), map(str.strip, lines))
+    if '"' not in text or separator == _WIDE_GAP:
+        rows = _split_at_spaces(lines, separator) if separator in _CELL else reader(lines)
+        yield from compress(enumerate(rows, first_line), map(str.strip, lines))
         return
     at = 0
     while at < len(lines):
@@ -130,7 +162,7 @@ def _by_pandas(text: str, separator: str, width: int, count: int) -> list[Column
     """
     import pandas as pd
 
-    if "\0" in text or separator == " " or not separator.isascii():
+    if "\0" in text or separator in _CELL or not separator.isascii():
         return []
     try:
         frame = pd.read_csv(

@@ -57,6 +57,9 @@ def find_header(rows: Iterable[NumberedRow], expected: Expected) -> Header | Non
             return _header(head, len(head) - 1)
     if not head:
         return None
+    head = [
+        (n, cells, 0 if _is_data(head, at) else known) for at, (n, cells, known) in enumerate(head)
+    ]
     values = [sum(map(is_value, cells)) for _, cells, _ in head] + [0]
     widths = [len(cells) for (_, cells, _), count in zip(head, values, strict=False) if count]
     width = max(set(widths), key=widths.count, default=len(head[0][1]))
@@ -74,6 +77,20 @@ def find_header(rows: Iterable[NumberedRow], expected: Expected) -> Header | Non
         return fits and not labelled_value, known, min(words, width), above_data
 
     return _header(head, max(range(len(head)), key=header_score))
+
+
+def _is_data(head: list[tuple[int, list[str], int]], at: int) -> bool:
+    """Tell whether a row with expected words is data all the same, as in "RAIN,mm,2024-05-14,3".
+
+    It has values, and a word that the next or last row repeats; or it ends the file with a date.
+    """
+    _, cells, known = head[at]
+    if not (at and known and any(map(is_value, cells))):
+        return False
+    if at + 1 == len(head) and any(map(looks_like_date, cells)):
+        return True
+    pairs = (zip(cells, other, strict=False) for _, other, _ in head[at - 1 : at + 2 : 2])
+    return any(a == b and key(a) and not is_value(a) for row in pairs for a, b in row)
 
 
 def is_really_data(header: Header) -> bool:

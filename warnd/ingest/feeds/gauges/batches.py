@@ -29,6 +29,7 @@ _STOPS_SHORT = (
     "it stops short of rows that it once had, as an older copy would. Until it catches up, it "
     'cannot lower stored rain. Put the newest copy back, or use "warnd correct".'
 )
+_READ_ON = "Until then it is read as before, and its rain counts as doubtful."
 
 
 class TableCopy(NamedTuple):
@@ -99,17 +100,30 @@ class GaugeReader:
         """Name the receipt of one of the gauge's tables."""
         return f"{self.id}/{origin}"
 
-    def parse(self, context: PullContext, copy: TableCopy) -> tuple[dict[str, Readings], list[str]]:
-        """Read every row of a table into readings by source, with the notes on them."""
+    def parse(
+        self, context: PullContext, copy: TableCopy
+    ) -> tuple[dict[str, Readings], list[str], InputError | None]:
+        """Read every row of a table into readings by source, with the notes and any doubt.
+
+        A doubt about what the values mean refuses a new gauge, or new settings. It must not cut off
+        a gauge that is in service, as it is likeliest to arise in a storm.
+        """
         from warnd.ingest.gauges.reader import parse_gauge  # slow to import
 
         step_s = self._last_file_read(context).step_s
-        table = parse_gauge(copy.content, copy.origin, self.gauge, self.timezone, step_s)
+        stored = context.sources_of(self.id)
+        settled = FileReceipt.of(context, self.id).form == self.form
+        in_service = {folded(source.partition("/")[2]) for source in stored if settled}
+        table = parse_gauge(
+            copy.content, copy.origin, self.gauge, self.timezone, step_s, in_service=in_service
+        )
         if not self.gauge.gauge_column:
-            return ({self.id: table.readings[""]} if table.readings else {}), table.notes
-        spellings = {folded(source): source for source in context.sources_of(self.id)} | self.wanted
+            alone = {self.id: table.readings[""]} if table.readings else {}
+            return alone, table.notes, table.doubt
+        spellings = {folded(source): source for source in stored} | self.wanted
         found = {f"{self.id}/{name}": rows for name, rows in table.readings.items()}
-        return {spellings.get(folded(name), name): found[name] for name in found}, table.notes
+        spelled = {spellings.get(folded(name), name): found[name] for name in found}
+        return spelled, table.notes, table.doubt
 
     def read(
         self, context: PullContext, copy: TableCopy, afresh: bool = False
@@ -166,7 +180,7 @@ class GaugeReader:
         """Parse a table, leave out the rows that lie ahead, and complete its receipt."""
         origin, now_s = copy.origin, context.now_s
         try:
-            found, notes = self.parse(context, copy)
+            found, notes, doubt = self.parse(context, copy)
         except InputError as error:
             return Batch(origin), receipt._replace(trouble=str(error))
         except OSError as error:  # the machine's trouble, so the file is read again next time
@@ -192,11 +206,12 @@ class GaugeReader:
         step_s = min(
             (usual_length_s(rows) for rows in by_source.values() if len(rows)), default=None
         )
-        summed = self.gauge.kind in ("events", "counter") or (step_s or DAY_S) <= _TIP_PERIOD_S
+        told = " ".join(first_sentences(notes, _MOST_NOTES))
+        summed = self.gauge.kind not in (None, "amount") or (step_s or DAY_S) <= _TIP_PERIOD_S
         return Batch(origin, by_source, summed=summed), receipt._replace(
             step_s=step_s,
-            trouble=" ".join(first_sentences(notes, _MOST_NOTES)),
-            trouble_until_s=now_s + NOTES_STAND_S,
+            trouble=f"{doubt} {_READ_ON} {told}".strip() if doubt else told,
+            trouble_until_s=None if doubt else now_s + NOTES_STAND_S,
             read_again_s=min(waiting_s, default=None),
             reached_s=max(reached_s, receipt.reached_s),
         )

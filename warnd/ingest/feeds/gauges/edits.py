@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from warnd.config.gauge_format import TOTAL_KINDS
 from warnd.config.places import GaugeSettings
 from warnd.core.errors import InputError
 from warnd.core.readings import Readings
@@ -114,8 +115,8 @@ def read_edited(
 
 def _in_old_periods(reader: GaugeReader, earlier: GaugeSetup) -> GaugeReader:
     """Make a reader with only that part of the edit which may rightly change the total."""
-    counter = "counter" in (reader.gauge.kind, earlier.keys.get("kind"))
-    undone = _PERIOD_KEYS if counter else _PERIOD_KEYS | {"kind"}
+    totals = reader.gauge.kind in TOTAL_KINDS or earlier.keys.get("kind") in TOTAL_KINDS
+    undone = _PERIOD_KEYS if totals else _PERIOD_KEYS | {"kind"}
     keys = {key: value for key, value in reader.keys.items() if key not in undone}
     keys |= {key: value for key, value in earlier.keys.items() if key in undone}
     return reader.with_keys(keys, earlier.timezone)
