@@ -17,7 +17,7 @@ from warnd.ingest.gauges.rows import Rows
 from warnd.ingest.gauges.steps import Step
 
 PIECE_ROWS = (6, 12, 24, 48, 168, 720)
-PIECES = {"15-minute": 500, "hourly": 40, "daily": 5}  # of each length, from each gauge
+PIECES = {"15-minute": 500, "hourly": 20, "daily": 5}  # of each length, from each gauge
 
 
 def records() -> Iterator[tuple[str, pd.Series, int]]:
@@ -30,8 +30,9 @@ def records() -> Iterator[tuple[str, pd.Series, int]]:
         wide = pd.read_csv(path, index_col=0, parse_dates=True)
         yield from (("hourly", wide[name], HOUR_S) for name in wide)
     for path in sorted([*ROOT.glob("rain/*/rain.csv*"), *ROOT.glob("regions/*/rain.csv*")]):
-        table = pd.read_csv(path, index_col="date", parse_dates=True)
-        yield from (("daily", rows["rain_mm"], DAY_S) for _, rows in table.groupby("gauge"))
+        table = pd.read_csv(path, index_col=1, parse_dates=True)
+        kind, step_s = ("daily", DAY_S) if table.index.name == "date" else ("hourly", HOUR_S)
+        yield from ((kind, rows["rain_mm"], step_s) for _, rows in table.groupby("gauge"))
 
 
 def is_doubted(rain_mm: pd.Series, step_s: int) -> bool:

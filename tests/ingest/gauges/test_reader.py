@@ -9,7 +9,7 @@ from warnd.config.gauge_format import GaugeFormat
 from warnd.core.rain_limits import judge_rain
 from warnd.core.readings import Quality
 
-GOOD, DOUBTFUL, IMPOSSIBLE, MISSING = Quality
+GOOD, DOUBTFUL, IMPOSSIBLE, MISSING = map(Quality, range(4))
 
 
 def daily(*cells, header="date,rain_mm"):

@@ -56,7 +56,10 @@ def about_amounts(rows: Rows, step: Step, column: str, name: str) -> InputError 
 def about_counter(rows: Rows, found: RainIntervals, column: str, name: str) -> InputError | None:
     """Doubt a counter that falls as a rolling sum does, or whose noise has been `found` as rain."""
     at_s, totals = _known(rows)
-    return _rolling(at_s, totals, column, name) or _noisy(at_s, totals, found, name)
+    changes = np.diff(totals)
+    falls_by_little = ((changes < 0) & (totals[1:] > -changes)).sum() >= 3
+    rolling = _rolling(at_s, totals, column, name) if falls_by_little else None
+    return rolling or _noisy(at_s, totals, found, name)
 
 
 def about_codes(rows: Rows, unit_um: float, name: str) -> InputError | None:
@@ -165,16 +168,17 @@ def _rolling(at_s: Seconds, values: Amounts, column: str, name: str) -> InputErr
 
 def _rolls(at_s: Seconds, values: Amounts, window_s: int, named_so: bool) -> bool:
     changes = np.diff(values, prepend=values[0])
-    drops = (changes < 0) & (at_s > at_s[0] + window_s * (values[0] > 0))
-    if not drops.any():
-        return named_so and (changes >= 0).all()
+    drops = changes < 0
     # Once wet, a rolling sum stays so for its whole window. That rules out most files cheaply.
-    dry_s = at_s[values == 0]
-    spells_s = np.diff(dry_s)[np.diff(np.flatnonzero(values == 0)) > 1]
+    dry = np.flatnonzero(values == 0)
+    spells_s = np.diff(at_s[dry])[np.diff(dry) > 1]
     if 10 * (spells_s < window_s).sum() > spells_s.size:
         return False
-    varied = np.unique(np.abs(changes[values > 0])).size >= 3 and _changes_at_any_row(at_s, values)
-    if not (named_so or (varied and drops.sum() >= 12)):
+    if named_so:  # then it need only not fall as a counter does, all at once
+        return bool(2 * (drops & (values == 0)).sum() <= drops.sum() != 1)
+    drops &= at_s > at_s[0] + window_s * (values[0] > 0)
+    varied = np.unique(np.abs(changes[values > 0])).size >= 3
+    if drops.sum() < 12 or not (varied and _changes_at_any_row(at_s, values)):
         return False
     _, left_over = overlapping_sums.unroll(at_s, values, window_s)
     return bool((np.abs(left_over[drops]) <= -changes[drops] / 2).mean() >= _NEARLY_ALL)
@@ -183,7 +187,7 @@ def _rolls(at_s: Seconds, values: Amounts, window_s: int, named_so: bool) -> boo
 def _noisy(at_s: Seconds, totals: Amounts, found: RainIntervals, name: str) -> InputError | None:
     changes = np.diff(totals, prepend=totals[:1])
     slips = (changes < 0) & (-changes <= np.minimum(LARGEST_SLIP_UM, totals))
-    if slips.sum() < max(12, totals.size / 20):
+    if slips.sum() < max(12, totals.size / 50):
         return None
     level_um = np.cumsum(np.where(slips | (changes > 0), changes, 0))
     days = np.split(level_um, np.flatnonzero(np.diff(at_s // DAY_S)) + 1)

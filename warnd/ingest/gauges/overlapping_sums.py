@@ -7,9 +7,14 @@ from warnd.core.units import HOUR_S, MINUTE_S
 from warnd.ingest.gauges.intervals import RainIntervals
 from warnd.ingest.gauges.steps import commonest
 from warnd.ingest.tables.clocks import Seconds
+from warnd.ingest.tables.notes import Notes
 
 _LATEST_ROUTINE_S = 10 * MINUTE_S
 _ROUNDING_SHARE = 0.02
+_BEGINS_WET = (
+    "up to here, more rain may have fallen than the sums show, as older rain was leaving them. "
+    "Have the file reach back to a sum of zero, or use a column of amounts."
+)
 
 
 def routine_minute_s(at_s: Seconds, total_um: NDArray[np.float64]) -> int:
@@ -38,7 +43,7 @@ def rain_from_hourly_totals(totals: RainIntervals) -> RainIntervals:
     return totals._replace(start_s=np.maximum(opened_s, before_s), rain_um=rain_um)
 
 
-def rain_from_rolling_sums(sums: RainIntervals, window_s: int) -> RainIntervals:
+def rain_from_rolling_sums(sums: RainIntervals, window_s: int, notes: Notes) -> RainIntervals:
     """Turn sums over the last `window_s` into the rain between them.
 
     That is the change in the sum, plus the rain that has just left the window. Rain from before the
@@ -50,6 +55,8 @@ def rain_from_rolling_sums(sums: RainIntervals, window_s: int) -> RainIntervals:
     explained_s = sums.end_s[unexplained_um <= _ROUNDING_SHARE * sums.rain_um]
     next_s = np.append(explained_s, np.inf)[np.searchsorted(explained_s, sums.end_s)]
     unsure = next_s - sums.end_s >= window_s
+    if unsure[1:].any():
+        notes.add("rolling sums that begin wet", sums.lines[unsure][-1], _BEGINS_WET)
     start_s = np.maximum(np.roll(sums.end_s, 1), sums.end_s - window_s)
     rain_um[unsure & (rain_um == 0)] = np.nan
     found = RainIntervals(start_s, sums.end_s, rain_um, sums.lines, sums.doubtful | unsure)

@@ -224,11 +224,5 @@ def _from_overlapping_sums(rows: Rows, periods: Periods) -> RainIntervals:
     totals = periods.totals_by_minute(rows) if rows.timed else periods.daily(rows)
     if settings.kind == "hourly_total":
         return overlapping_sums.rain_from_hourly_totals(totals)
-    rain = overlapping_sums.rain_from_rolling_sums(totals, round(settings.rolling_hours * HOUR_S))
-    if (unsure := rain.lines[rain.doubtful]).size:
-        text = (
-            "up to here, more rain may have fallen than the sums show, as older rain was leaving "
-            "them. Have the file reach back to a sum of zero, or use a column of amounts."
-        )
-        periods.notes.add("rolling sums that begin wet", unsure[-1], text)
-    return rain
+    window_s = round(settings.rolling_hours * HOUR_S)
+    return overlapping_sums.rain_from_rolling_sums(totals, window_s, periods.notes)
