@@ -21,6 +21,7 @@ TRANSLATED = [code for code in LANGUAGES if code != "en"]
 _KEYWORDS = DEFAULT_KEYWORDS | {"lazy_gettext": None}
 # What calibration calls its scores, beside the general score's own formulas.
 _CALIBRATED = ["hazard", "mean_wetness_mm", "scale", "wetness_cos", "wetness_sin", "sub_daily"]
+_CALIBRATED += ["local", "local_with_bursts", "local_with_soil", "factor"]
 
 
 def marked_texts() -> Catalog:
