@@ -71,7 +71,7 @@ class Usgs:
             return self._search(query)
         for event in self.events.values():
             if f",{query['eventid']}," in event["properties"]["ids"]:
-                return 200, json.dumps(event).encode()
+                return 200, json.dumps(_shown(event, query)).encode()
         return 409 if query["eventid"] in self.deleted else 404, b""
 
     def _search(self, query):
@@ -83,6 +83,18 @@ class Usgs:
             and event["properties"]["mag"] >= float(query["minmagnitude"])
         ][int(query["offset"]) - 1 :][: int(query["limit"])]
         return (200, json.dumps({"features": found}).encode()) if found else (204, b"")
+
+
+def _shown(event, query):
+    """Leave out the deleted products, unless they were asked for."""
+    if query.get("includedeleted") == "true" or "products" not in event["properties"]:
+        return event
+    products = {
+        kind: [one for one in listed if one.get("status") != "DELETE"]
+        for kind, listed in event["properties"]["products"].items()
+    }
+    kept = {kind: listed for kind, listed in products.items() if listed}
+    return event | {"properties": event["properties"] | {"products": kept}}
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -87,6 +87,9 @@ class EarthquakeCatalogue:
         """Fetch an earthquake's details, or return None if it has been deleted."""
         try:
             feature = self._query(_Feature, {"eventid": event_id})
+            if not feature.properties.products.shakemap:
+                # A deleted ShakeMap is simply absent. Asking for it at once would lose the 409.
+                feature = self._query(_Feature, {"eventid": event_id, "includedeleted": "true"})
         except TransferError as error:
             if error.status == GONE:
                 return None
