@@ -1,5 +1,8 @@
 """Settings as people type and paste them."""
 
+import os
+import time
+
 import pytest
 
 from warnd.config import fields
@@ -28,11 +31,15 @@ def test_a_slip_is_met_with_its_cure(tmp_path, line, cure):
     assert cure in str(caught.value)
 
 
-def test_a_credential_that_the_unit_does_not_load_is_read_from_its_file(tmp_path, monkeypatch):
+def test_a_credential_that_is_renewed_or_not_loaded_is_read_from_its_file(tmp_path, monkeypatch):
     for folder, name in ("loaded", "smtp"), ("etc", "smtp"), ("etc", "teams"):
         (tmp_path / folder).mkdir(exist_ok=True)
         (tmp_path / folder / name).write_text(folder)
     monkeypatch.setenv("CREDENTIALS_DIRECTORY", str(tmp_path / "loaded"))
     monkeypatch.setattr(fields, "SYSTEM_CREDENTIALS", tmp_path / "etc")
+    for started_s, expected in (time.time() + 60, "loaded"), (time.time() - 60, "etc"):
+        os.utime(tmp_path / "loaded" / "smtp", (started_s, started_s))
+        assert fields.Secret(credential="smtp").reveal() == expected
+    (tmp_path / "etc" / "smtp").write_text("")
     assert fields.Secret(credential="smtp").reveal() == "loaded"
     assert fields.Secret(credential="teams").reveal() == "etc"

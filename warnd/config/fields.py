@@ -163,9 +163,18 @@ class Secret(Section):
 
 
 def _credential_file(name: str) -> Path:
-    """Find a credential. One that the unit does not load is read where `warnd check` found it."""
+    """Find a credential: the copy that systemd made at the start, unless it has been renewed since.
+
+    One that the unit does not load is read where `warnd check` found it.
+    """
     loaded = Path(os.environ.get("CREDENTIALS_DIRECTORY", SYSTEM_CREDENTIALS), name)
-    return loaded if os.access(loaded, os.F_OK) else SYSTEM_CREDENTIALS / name
+    original = SYSTEM_CREDENTIALS / name
+    if not os.access(loaded, os.F_OK):
+        return original
+    if os.access(original, os.R_OK) and original.stat().st_size:
+        # Unlike the time of writing, st_ctime also moves when an older file is put in its place.
+        return original if original.stat().st_ctime >= loaded.stat().st_mtime else loaded
+    return loaded
 
 
 def read_text(path: Path) -> str:

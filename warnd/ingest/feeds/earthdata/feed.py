@@ -77,6 +77,7 @@ class GranuleFeed(ABC, Generic[Settings]):
             findings += archive.login.warnings(now_s)
             if expires_s and not findings:
                 findings.append(f"the token is valid until {utc_text(expires_s)}")
+            findings += archive.login.restart_needed()
             for collection in [collection for chain in self.chains for collection in chain]:
                 findings += self._probe_collection(archive, collection, now_s)
         except InputError as error:

@@ -5,11 +5,13 @@ import json
 import netrc
 import os
 import re
+import stat
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from warnd.config.feeds import EarthdataSettings
+from warnd.config.fields import SYSTEM_CREDENTIALS
 from warnd.core.errors import InputError
 from warnd.core.times import utc_text
 from warnd.core.units import DAY_S
@@ -40,7 +42,10 @@ class Login:
 
     @property
     def _renew(self) -> str:
-        return f"Generate a token at {self.origin}/profile and put it where `token` points."
+        cure = f"Generate a token at {self.origin}/profile and put it where `token` points."
+        if self._settings.token and self._settings.token.credential:
+            cure += " If you have, the service cannot read that file: restart the service."
+        return cure
 
     def headers(self, url: str) -> dict[str, str]:
         """Give the headers that carry any token to `url`, which must be a trusted host's."""
@@ -67,6 +72,17 @@ class Login:
         expired = expires_s <= now_s
         cause = f"it {'expired' if expired else 'expires'} on {utc_text(expires_s)}"
         return [Problem("Earthdata token", f"{cause}. {self._renew}", serious=expired)]
+
+    def restart_needed(self) -> list[Problem]:
+        """Report a token that root may read now, but the service only when systemd starts it."""
+        if self._settings.token and (name := self._settings.token.credential):
+            with suppress(OSError):
+                status = (SYSTEM_CREDENTIALS / name).stat()
+                group_may = status.st_gid and status.st_mode & stat.S_IRGRP
+                if not (status.st_uid or group_may or status.st_mode & stat.S_IROTH):
+                    text = "only root may read it, so restart the service after each renewal."
+                    return [Problem(str(SYSTEM_CREDENTIALS / name), text, serious=False)]
+        return []
 
     def rejected(self) -> LoginError:
         """Make the error for a token or password that was not accepted."""
