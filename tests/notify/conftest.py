@@ -2,8 +2,8 @@ import ssl
 from base64 import b64encode
 
 import pytest
-import trustme
 
+from tests.support.certificates import company_authority
 from tests.support.proxy import tunnelling_proxy
 from tests.support.receiver import Receiver
 from warnd.store import outbox
@@ -25,7 +25,7 @@ def receiver():
 @pytest.fixture
 def behind_proxy(tmp_path):
     """A receiver with a company's certificate, and the `network` settings that reach it."""
-    authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority, context = company_authority(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     authority.issue_cert("127.0.0.1").configure_cert(context)
     authority.cert_pem.write_to_path(tmp_path / "ca.pem")
     (tmp_path / "proxy").write_text("p@ss")

@@ -1,9 +1,9 @@
 import ssl
 
 import pytest
-import trustme
 from aiosmtpd.smtp import AuthResult
 
+from tests.support.certificates import company_authority
 from tests.support.mailserver import MailServer, text_of, wait_until
 from tests.support.station import ONE_SITE, Station, at
 
@@ -67,7 +67,7 @@ def test_a_hung_address_holds_up_neither_scoring_nor_another_address(station):
 
 @pytest.fixture(scope="module")
 def authority():
-    return trustme.CA()
+    return company_authority()
 
 
 @pytest.fixture(params=["starttls", "tls"])

@@ -56,7 +56,9 @@ class Store:
             raise InputError(state_dir, "nothing has been stored yet", 'Run "warnd ingest" first.')
         try:
             address = f"{self.path.absolute().as_uri()}?mode={'ro' if read_only else 'rwc'}"
-            self._connection = sqlite3.connect(address, LOCK_WAIT_S, isolation_level=None, uri=True)
+            self._connection = sqlite3.connect(
+                address, timeout=LOCK_WAIT_S, isolation_level=None, uri=True
+            )
             with ExitStack() as on_failure:
                 on_failure.push(self)
                 self._connection.row_factory = sqlite3.Row

@@ -3,9 +3,9 @@ import gzip
 import ssl
 
 import pytest
-import trustme
 
 from tests.support import faults
+from tests.support.certificates import company_authority
 from tests.support.proxy import tunnelling_proxy
 from warnd.cli.demo.standins.server import HttpResponse, Server, redirect
 from warnd.config.feeds import Network
@@ -94,7 +94,7 @@ def test_an_unchanged_file_is_not_sent_again(server):
 @pytest.fixture
 def company(tmp_path):
     """A server whose certificate comes from a private authority."""
-    authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority, context = company_authority(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     authority.issue_cert("127.0.0.1").configure_cert(context)
     authority.cert_pem.write_to_path(tmp_path / "ca.pem")
     with Server(lambda request: HttpResponse(b"private"), context) as running:

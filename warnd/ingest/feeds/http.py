@@ -9,7 +9,6 @@ import io
 import json
 import logging
 import math
-import ssl
 import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future, wait
@@ -30,6 +29,7 @@ from requests.utils import should_bypass_proxies
 
 from warnd.config.feeds import Network
 from warnd.core.errors import InputError
+from warnd.core.tls import verifying_context
 from warnd.core.units import DAY_S, MINUTE_S
 
 MAX_REDIRECTS = 10
@@ -121,7 +121,7 @@ def open_session(network: Network) -> requests.Session:
     session = _NoRedirectSession()
     session.headers["User-Agent"] = "warnd"
     if network.ca_file:
-        session.mount("https://", _TrustingAdapter(network.ca_file))
+        session.mount("https://", TrustingAdapter(network.ca_file))
     return session
 
 
@@ -148,20 +148,22 @@ class _NoRedirectSession(requests.Session):
         """Keep requests from reading a redirect's body, which it does without limit."""
 
 
-class _TrustingAdapter(HTTPAdapter):
+class TrustingAdapter(HTTPAdapter):
     """Trusts a company's authority as well as the public ones."""
 
     def __init__(self, ca_file: Path) -> None:
         super().__init__()
         try:
-            self._context = ssl.create_default_context(cafile=ca_file)
+            self._context = verifying_context(ca_file)
         except OSError:
             cure = "Set network.ca_file to a readable file of PEM certificates."
             raise InputError(ca_file, "no certificate could be read from it", cure) from None
 
     def build_connection_pool_key_attributes(self, *args: Any, **kwargs: Any) -> Any:
+        """Have each verified connection use this adapter's authorities."""
         host, pool = super().build_connection_pool_key_attributes(*args, **kwargs)
-        return host, {**pool, "ssl_context": self._context}
+        verified = pool["cert_reqs"] != "CERT_NONE"
+        return host, ({**pool, "ssl_context": self._context} if verified else pool)
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,8 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryFile
+from typing import IO, Any
 
 import requests
 
@@ -106,10 +107,16 @@ def _environment(network: Network) -> Iterator[tuple[dict[str, str], list[int]]]
     if network.ca_file is None:
         yield environment, []
         return
-    # In memory, as word of a full disk must get out too.
-    with open(os.memfd_create("authorities"), "w", encoding="utf-8") as bundle:  # noqa: PTH123
+    with _unnamed_file() as bundle:
         for authorities in (Path(requests.utils.DEFAULT_CA_BUNDLE_PATH), network.ca_file):
             print(read_text(authorities), file=bundle, flush=True)
         path = f"/proc/self/fd/{bundle.fileno()}"
         environment |= dict.fromkeys(("REQUESTS_CA_BUNDLE", "SSL_CERT_FILE"), path)
         yield environment, [bundle.fileno()]
+
+
+def _unnamed_file() -> IO[str]:
+    """Open a file in memory, as word of a full disk must get out too. Conda's Python cannot."""
+    if hasattr(os, "memfd_create"):
+        return os.fdopen(os.memfd_create("authorities"), "w", encoding="utf-8")
+    return TemporaryFile("w", encoding="utf-8")

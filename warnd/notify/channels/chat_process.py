@@ -1,15 +1,18 @@
 """One call of apprise: a request as JSON on standard input, and its outcome on standard output."""
 
 import json
+import os
 import sys
 from contextlib import redirect_stdout
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import requests
 from apprise import Apprise, AppriseAsset, NotifyFormat, OverflowMode
 from requests.adapters import HTTPAdapter
 
-from warnd.ingest.feeds.http import TransferError, broken, refused, retry_after_s
+from warnd.ingest.feeds.http import TransferError, TrustingAdapter, broken, refused, retry_after_s
 
 
 def carry_out(url: str, note: dict[str, Any] | None) -> dict[str, Any]:
@@ -23,6 +26,8 @@ def carry_out(url: str, note: dict[str, Any] | None) -> dict[str, Any]:
         service.overflow_mode = OverflowMode.TRUNCATE
     apprise.add(service)
     faults = _record_http_faults()
+    if bundle := os.environ.get("REQUESTS_CA_BUNDLE"):  # apprise opens its own sessions
+        vars(requests.sessions)["HTTPAdapter"] = partial(TrustingAdapter, Path(bundle))
     for part in parts_of(note, service.body_maxlen) if note else ():
         if not apprise.notify(**part, body_format=NotifyFormat.TEXT):
             cure = "Check its URL, and the account with that service."

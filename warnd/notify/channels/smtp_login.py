@@ -10,6 +10,7 @@ from contextlib import suppress
 
 from warnd.config.delivery import Smtp, is_qualified_name
 from warnd.core.errors import InputError
+from warnd.core.tls import verifying_context
 
 _GO_ON, _LOGGED_IN = 334, (235, 503)  # 503: already logged in
 
@@ -64,7 +65,7 @@ def tls_context(settings: Smtp) -> ssl.SSLContext | None:
     if settings.security == "none":
         return None
     try:
-        return ssl.create_default_context(cafile=settings.ca_file)
+        return verifying_context(settings.ca_file)
     except OSError as error:
         cause = "it holds no certificate" if isinstance(error, ssl.SSLError) else error.strerror
         cure = "Give the path of a PEM file that warnd may read."
