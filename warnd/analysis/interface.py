@@ -30,16 +30,14 @@ from warnd.analysis.replay import files
 from warnd.analysis.replay.backtest import SiteRun
 from warnd.analysis.replay.period import choose_period, record_for
 from warnd.analysis.replay.run import Replay, watchlists_for
-from warnd.analysis.replay.verification import lead_time, levels_met
 from warnd.config.fields import suggest, validate
 from warnd.config.gauge_format import GaugeFormat
 from warnd.config.loading import LoadedSettings
 from warnd.config.places import GaugeSettings
 from warnd.core.errors import InputError
-from warnd.core.levels import Level
 from warnd.core.numbers import plain
 from warnd.core.readings import usable, usual_length_s
-from warnd.core.times import date_of, day_number, local, wall_clock
+from warnd.core.times import day_number, wall_clock
 from warnd.core.units import SHORTEST_DAY_S
 from warnd.engine.evaluate import series_needs
 from warnd.engine.indicators import catalogue
@@ -49,6 +47,7 @@ from warnd.service.sites.watchlist import Watchlist, build_watchlist
 
 _ONLY_SITE = "site"  # the id of the site, where the rain has no `gauge` column
 _KEYWORDS = {"--from": "since", "--to": "until"}
+_OUTCOME_COLUMNS = ["caught", "alert_days_a_year", "false_alarm_days_a_year"]
 _COUNT_COLUMNS = ["timing", "level", "hits", "misses", "false_alarms"]
 
 
@@ -76,25 +75,12 @@ class BacktestResult:
     def landslides(self) -> pd.DataFrame:
         """A row for each landslide: `date`, `time`, `site`, `level`, `lead_hours` and `left_out`.
 
-        `level` is the level as issued at its time or, if it has none, the highest of its day.
-        `lead_hours` is how long a watch or above had stood by that time, or by the start of that
-        day; it is NaN for a miss. Both are missing if `left_out` gives a reason.
+        It is ``landslides.csv``. `level` is that which would have been in force at its time or, if
+        it has none, the highest of its date. `lead_hours` is how long a watch or above would have
+        stood by that time, or by the start of that date; it is NaN for a miss. Both are missing if
+        `left_out` gives a reason.
         """
-        sites, period, inventory = self._backtest.sites, self._replay.period, self._replay.inventory
-        timezone, met = self._watchlist.settings.timezone, {}
-        for slide, number, level in levels_met(sites, inventory.landslides, "issued", period):
-            lead_h = np.nan
-            if level >= Level.WATCH:
-                lead_h = lead_time(sites[number], slide, Level.WATCH, "issued", period).least_h
-            met[slide] = str(Level(level)), lead_h
-        rows = []
-        for slide in inventory.rows:
-            moment = None if slide.at_s is None else local(slide.at_s, timezone)
-            when = (moment.date(), moment.time()) if moment else (date_of(slide.day), None)
-            rows.append((*when, slide.site, *met.get(slide, (None, None)), slide.left_out or None))
-        columns = ["date", "time", "site", "level", "lead_hours", "left_out"]
-        types = {"date": "datetime64[s]", "lead_hours": float}
-        return pd.DataFrame(rows, columns=columns).astype(types)
+        return files.landslides_table(self._backtest, self._replay.inventories[0])
 
     @cached_property
     def scores(self) -> pd.DataFrame:
@@ -117,7 +103,8 @@ class BacktestResult:
 
     def write(self, folder: str | Path) -> Path:
         """Write the folder of ``warnd replay --days``, and return the path of its report."""
-        with files.days_file(Path(folder), self._replay.period, self._watchlist) as add_days:
+        names = files.indicator_names(self._watchlist)
+        with files.days_file(Path(folder), self._replay.period, names) as add_days:
             for run in self._site_runs:
                 add_days(run)
         return self._replay.write(Path(folder))
@@ -134,8 +121,10 @@ class CalibrationResult:
         """What each of a range of cut-offs would have cost and caught, by site.
 
         A cut-off is a threshold on the hazard: the one indicator that the fitted pack goes by.
-        The columns are `site`, `level`, `cutoff`, `days_a_year`, `caught`, `landslide_days` and
-        `false_alarm_days_a_year`. `level` is missing except at the two that were chosen.
+        `level` is missing except at the two that were chosen. `days_a_year` is the budget, over all
+        the rain. The rest are of the inventory's years: `landslide_days`, and `caught`,
+        `alert_days_a_year` and `false_alarm_days_a_year`. With daily rain, those three are with
+        hindsight. Each is given again with `_as_issued`, from only the readings that had arrived.
         """
         return pd.DataFrame(
             {
@@ -143,12 +132,12 @@ class CalibrationResult:
                 "level": {own.cutoff: str(n) for n, own in fit.levels.items()}.get(cutoff),
                 "cutoff": cutoff,
                 "days_a_year": outcome.days_a_year.estimate,
-                "caught": outcome.caught,
                 "landslide_days": fit.landslide_days,
-                "false_alarm_days_a_year": outcome.false_alarm_days_a_year,
+                **{name: getattr(outcome, name) for name in _OUTCOME_COLUMNS},
+                **{f"{name}_as_issued": getattr(issued, name) for name in _OUTCOME_COLUMNS},
             }
-            for _, [site], _, fit in self._calibration.fit.gauges
-            for cutoff, outcome in fit.options
+            for _, [site], _, fit, as_issued in self._calibration.fit.gauges
+            for (cutoff, outcome), (_, issued) in zip(fit.options, as_issued.options, strict=True)
         )
 
     @property

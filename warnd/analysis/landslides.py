@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
 
+from warnd.analysis.placeholders import find_placeholders
 from warnd.analysis.records import RecordArchive
 from warnd.config.fields import suggest
 from warnd.core.calendar import Calendar
 from warnd.core.errors import InputError
 from warnd.core.geography import distance_km
 from warnd.core.times import day_number
+from warnd.core.units import DAY_S
 from warnd.service.sites.watchlist import Watchlist
 
 if TYPE_CHECKING:
@@ -30,10 +32,38 @@ class Landslide(NamedTuple):
     """One landslide, placed at a site and on one of that site's days."""
 
     site: str | None  # None if the inventory does not say where
-    day: int
+    day: int  # of its site, whose days may begin at 08:00: that of its time, or else of noon
     at_s: int | None  # None if only its date is known
     point: tuple[float, float] | None = None  # latitude and longitude, if they chose its site
     left_out: str = ""  # why it is not scored
+    dated: tuple[int, int, int] | None = None  # its date, and that date's first and last instants
+    is_entry: bool = False  # an officer recorded it
+
+    @classmethod
+    def on(
+        cls, date: int, at_s: int | None, timezone: str, site: str | None, calendar: Calendar
+    ) -> "Landslide":
+        """Put a landslide, which is dated in `timezone`, on a day of its site's `calendar`."""
+        first_s, end_s = (Calendar(timezone).start_s(date + days) for days in (0, 1))
+        day = calendar.day_at(first_s + DAY_S // 2 if at_s is None else at_s)
+        return cls(site, day, at_s, dated=(date, first_s, end_s - 1))
+
+    @property
+    def date(self) -> int:
+        """Its date as people give it, in days since 1970."""
+        return self.dated[0] if self.dated else self.day
+
+    @property
+    def span_s(self) -> tuple[int, int]:
+        """The first and last instants at which it may have happened."""
+        if self.at_s is not None:
+            return self.at_s, self.at_s
+        return self.dated[1:] if self.dated else (self.day * DAY_S, (self.day + 1) * DAY_S - 1)
+
+    @property
+    def is_surely_dated(self) -> bool:
+        """Whether an officer, or a time other than midnight, vouches for its date."""
+        return self.is_entry or bool(self.dated and self.at_s not in (None, self.dated[1]))
 
 
 class Inventory(NamedTuple):
@@ -57,14 +87,35 @@ class Inventory(NamedTuple):
         """A sentence for each reason for which landslides are left out."""
         return [f"Landslides left out, {why}: {count:,}." for why, count in self.left_out.items()]
 
-    def within(self, first_day: int, last_day: int) -> "Inventory":
-        """Leave out the landslides that lie outside these days."""
+    def within(self, first_day: int, last_day: int, last_date: int | None = None) -> "Inventory":
+        """Leave out the landslides outside these days, bar later ones dated up to `last_date`."""
 
-        def marked(slide: Landslide) -> Landslide:
-            inside = first_day <= slide.day <= last_day
-            return slide if inside or slide.left_out else slide._replace(left_out=_OUTSIDE)
+        def is_outside(slide: Landslide) -> bool:
+            is_late = slide.day > last_day and (last_date is None or slide.date > last_date)
+            return slide.day < first_day or is_late
 
-        return Inventory(list(map(marked, self.rows)))
+        return self.leaving_out(map(is_outside, self.landslides), _OUTSIDE)
+
+    def without_placeholders(self) -> "Inventory":
+        """Leave out the landslides whose date, such as 1 January, is too common to be true."""
+        inventory = self
+        for kind in find_placeholders(self._dates):
+            pairs = zip(kind.matches(inventory._dates), inventory.landslides, strict=True)
+            doubtful = [matches and not slide.is_surely_dated for matches, slide in pairs]
+            why = f"dated {kind.label}, which here seems a placeholder for an unknown day"
+            inventory = inventory.leaving_out(doubtful, why)
+        return inventory
+
+    def leaving_out(self, which: Iterable[bool], why: str) -> "Inventory":
+        """Leave out more landslides. `which` has a value for each of `landslides`."""
+        marks = iter(which)
+        return Inventory(
+            [s._replace(left_out=why) if not s.left_out and next(marks) else s for s in self.rows]
+        )
+
+    @property
+    def _dates(self) -> np.ndarray:
+        return np.array([slide.date for slide in self.landslides], "datetime64[D]")
 
 
 class CandidateSite(NamedTuple):
@@ -132,8 +183,10 @@ def place_landslides(
         day, at_s = day_number(row.date), None
         if is_timed:
             at_s = Calendar(timezone, int(row.time.total_seconds())).start_s(day)
-            day = (site or sites[0]).calendar.day_at(at_s)
-        landslides.append(Landslide(site.id if site else None, day, at_s, point, left_out))
+        slide = Landslide.on(
+            day, at_s, timezone, site.id if site else None, (site or sites[0]).calendar
+        )
+        landslides.append(slide._replace(point=point, left_out=left_out))
     return landslides
 
 
@@ -148,20 +201,21 @@ def known_landslides(
     One that is in both counts once.
     """
     listed = [] if source is None else _read(source, watchlist, archive, reach_km)
-    dates, entered = Calendar(watchlist.settings.timezone), []
+    timezone, entered = watchlist.settings.timezone, []
     for action in archive.recorded_landslides:
         dated, at_s = day_number(date.fromisoformat(action.detail["date"])), action.detail["at_s"]
         if action.subject not in watchlist.sites:
             entered.append(Landslide(action.subject, dated, at_s, left_out=_UNWATCHED))
             continue
         here = (s for s in listed if s.site in (action.subject, None) and not s.left_out)
-        twins = [s for s in here if dated == (s.day if s.at_s is None else dates.day_at(s.at_s))]
+        twins = [s for s in here if s.date == dated]
         if twins:
             twin = min(twins, key=lambda slide: (slide.site is None, slide.at_s != at_s))
             listed.remove(twin)
             at_s = twin.at_s if at_s is None else at_s
-        day = dated if at_s is None else watchlist.sites[action.subject].calendar.day_at(at_s)
-        entered.append(Landslide(action.subject, day, at_s))
+        calendar = watchlist.sites[action.subject].calendar
+        slide = Landslide.on(dated, at_s, timezone, action.subject, calendar)
+        entered.append(slide._replace(is_entry=True))
     return Inventory(listed + entered)
 
 

@@ -5,8 +5,9 @@ import pytest
 
 from tests.support.climates import history_of, landslides_after, synthetic_rain_mm
 from tests.support.data import reference
-from warnd.analysis.calibration.audit import find_placeholders, reported_days, uneven_reporting
+from warnd.analysis.calibration.audit import reported_days, uneven_reporting
 from warnd.analysis.calibration.hazard_scores import general_score
+from warnd.analysis.placeholders import find_placeholders
 from warnd.ingest.tables.inventory import read_inventory
 
 HISTORY = history_of(synthetic_rain_mm(20))

@@ -151,7 +151,7 @@ def test_a_short_list_keeps_the_general_score_and_its_doubts_are_told(tmp_path):
     doubtful = [*["1995-01-01"] * 4, "1950-03-04", "1990-01-03"]
     said = office.calibrate(landslides=[*SLOW_SLIDES[:5], *doubtful])
     assert "too little of their rain is known: 1" in said.err
-    assert "4 landslides are dated 1 January" in said.err
+    assert "dated 1 January, which here seems a placeholder for an unknown day: 4" in said.err
     assert "outside the period: 1" in said.err
     assert "that takes 10 landslide days" in said.err
     assert office.results["gauges"][0]["fit"]["landslide_days"] == 5
@@ -246,7 +246,7 @@ def test_it_says_how_few_landslides_a_daily_gauge_would_have_warned_of_in_time(t
     rain_mm[100::200] = [90] * 5
     said = Office(tmp_path, rain_mm).calibrate(landslides=HISTORY.dates[100:1_000:200])
     assert "5 with hindsight, but 0 as issued" in said.err
-    assert "with hindsight, catches 5 of 5" in said.out
+    assert "0 of 5 landslides would have been under watch or above" in said.out
 
 
 def test_a_history_that_is_mostly_a_fallbacks_is_pointed_out(tmp_path):

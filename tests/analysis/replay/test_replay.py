@@ -46,6 +46,7 @@ def test_each_day_has_its_rule_level_its_held_level_and_its_level_as_issued(burs
             "end": "2024-03-04T06:00:00Z",
             "hours": "24",
             "highest": "warning",
+            "kind": "site",
         }
     ]
 

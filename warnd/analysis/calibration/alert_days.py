@@ -39,6 +39,12 @@ class RankedDays:
             history.highest_by_day(reported)[index],
         )
 
+    def reranked(self, highest: Values) -> Self:
+        """Rank the same days by another score, which has a value for each day of the history."""
+        order = np.argsort(highest[self.index])
+        columns = self.index, highest[self.index], self.weight, self.water_year, self.reported
+        return type(self)(*(column[order] for column in columns))
+
     @property
     def extreme(self) -> float:
         """The score that is reached in one water year of `EXTREME_YEARS`."""

@@ -1,59 +1,13 @@
-"""What is doubtful about a list of landslides: placeholders, uneven reporting, pure chance."""
-
-from typing import NamedTuple
+"""What is doubtful about a list of landslides: its years, uneven reporting, pure chance."""
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.special import bdtrc, chdtrc, ndtr, xlogy
+from scipy.special import chdtrc, ndtr, xlogy
 
 from warnd.analysis.calibration.history import GaugeHistory
+from warnd.analysis.placeholders import UNLIKELY, Dates, find_placeholders
 from warnd.analysis.scores import roc_auc
 from warnd.engine.revisions import Values
 from warnd.engine.rules.expressions import Truth
-
-Dates = NDArray[np.datetime64]
-
-UNLIKELY = 0.01  # the chance below which a pattern is not put down to luck
-
-
-class Placeholder(NamedTuple):
-    """A date that people write when they know only the year, or only the month."""
-
-    label: str
-    stands_for: str
-    day: int
-    only_january: bool
-    chance: float  # that a true date is this one
-
-    def matches(self, dates: Dates) -> Truth:
-        """Tell which of the dates are of this kind."""
-        start = dates.astype("datetime64[Y]" if self.only_january else "datetime64[M]")
-        return (dates - start).astype(np.int64) == self.day - 1
-
-
-NEW_YEAR = Placeholder("1 January", "year", 1, True, 3 / 365)  # January may be the wet season
-PLACEHOLDERS = (
-    NEW_YEAR,
-    Placeholder("the 1st of a month", "month", 1, False, 12 / 365),
-    Placeholder("the 15th of a month", "month", 15, False, 12 / 365),
-)
-
-
-def find_placeholders(dates: Dates) -> dict[Placeholder, str]:
-    """Find the kinds of date that are too common to be true, each with a warning."""
-    found = {}
-    for kind in PLACEHOLDERS:
-        # One storm brings many landslides, so an ordinary date counts once however often listed.
-        trials = dates if kind.only_january else np.unique(dates)
-        count = int(kind.matches(trials).sum())
-        if count > 1 and bdtrc(count - 1, len(trials), kind.chance) < UNLIKELY:
-            found[kind] = (
-                f"{kind.matches(dates).sum()} landslides are dated {kind.label}, which is often a "
-                f"placeholder for an unknown day of the {kind.stands_for}. Those dates are left "
-                "out. Correct them where you can."
-            )
-            dates = dates[~kind.matches(dates)]
-    return found
 
 
 def reported_days(history: GaugeHistory, dates: Dates) -> Truth:

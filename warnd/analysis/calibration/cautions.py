@@ -23,10 +23,10 @@ def of_levels(evidence: Evidence, budget: Budget, equal: AlertOutcome | None) ->
     days, low, high = watch.days_a_year
     if equal and watch.caught < (current := evidence.current[Level.WATCH]).caught:
         yield (
-            f"This budget catches {watch.caught} landslide days, where the current rules catch "
-            f"{current.caught} at a cost of {days_a_year(current.days_a_year.estimate)}. To catch "
-            f"as many, the new score needs {days_a_year(equal.days_a_year.estimate)}; see "
-            "--watch-days."
+            f"This budget would have caught {watch.caught} landslide days, and the current rules "
+            f"{current.caught} at a cost of {days_a_year(current.days_a_year.estimate)}; both with "
+            "hindsight, where rain is daily. To catch as many, the new score needs "
+            f"{days_a_year(equal.days_a_year.estimate)}; see --watch-days."
         )
     if days < 0.9 * budget.watch - 1:
         yield (

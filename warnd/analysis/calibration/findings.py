@@ -11,8 +11,10 @@ from warnd.analysis.calibration.fitting import RegionFit
 from warnd.analysis.calibration.formulas import days_a_year
 from warnd.analysis.landslides import Landslide
 from warnd.analysis.replay.backtest import Backtest
+from warnd.analysis.replay.headlines import caught_headline
 from warnd.analysis.replay.mail import Mail, plan_mail
 from warnd.analysis.replay.verification import verify
+from warnd.analysis.reports import Headline
 from warnd.core.calendar import Calendar
 from warnd.core.levels import ALERT_LEVELS, Level
 from warnd.core.messages import SOURCE_KINDS, Kind
@@ -51,9 +53,9 @@ class ReplayedRules(NamedTuple):
         if not caught or in_time is None or in_time >= LEAST_IN_TIME * caught:
             return []
         return [
-            f"Landslides under an alert: {caught:,} with hindsight, but {in_time:,} as issued. "
-            "The others came before their rain was reported. A gauge that reports every hour, "
-            "or a forecast, would give more notice."
+            f"Landslides that would have been under an alert: {caught:,} with hindsight, but "
+            f"{in_time:,} as issued. The others came before their rain was reported. A gauge that "
+            "reports every hour, or a forecast, would give more notice."
         ]
 
 
@@ -64,7 +66,9 @@ def summarise_backtest(
     sites = [site for site in backtest.sites if site.id in site_ids]
     daily = np.array([site.daily["level"] for site in sites])
     years = np.sum(daily != Level.UNKNOWN) / YEAR_DAYS
-    scores = verify(sites, landslides, backtest.period) if landslides else ()
+    scores = (
+        verify(sites, landslides, backtest.period, ("issued", "hindsight")) if landslides else ()
+    )
     caught = {(s["timing"], s["level"]): s["landslides"]["caught"] for s in scores}
     levels = {
         level: ReplayedLevel(
@@ -114,14 +118,28 @@ class Calibration:
             "score": fit.score,
             "trials": fit.trials,
             "region": fit.evidence,
+            "region_as_issued": fit.as_issued,
             "gauges": fit.gauges,
             "sites": fit.sites,
         }
 
     @property
+    def headline(self) -> Headline | None:
+        """The landslides that the new rules would have caught, as replay words and counts them."""
+        caught = self.calibrated.levels[Level.WATCH].caught_as_issued
+        if not self.landslides or caught is None:
+            return None
+        notes = ["fitted on these"] * bool(self.fit.landslide_period)
+        if self.current:
+            notes += [
+                f"{self.current.levels[Level.WATCH].caught_as_issued:,} under the current rules"
+            ]
+        return caught_headline(caught, self.landslides, "watch", "; ".join(notes))
+
+    @property
     def summary(self) -> str:
-        """The score, what each level costs and catches, and the factors, in a few sentences."""
-        fit, total = self.fit, self.fit.evidence.landslide_days
+        """The score, the factors, what each level costs and what they catch, in a few sentences."""
+        fit = self.fit
         sentences = [f"The hazard at {fit.gauges[0].name} is {fit.score}."]
         if self.pack.site_table:
             factors = [site.factor for site in fit.sites.values()]
@@ -131,10 +149,13 @@ class Calibration:
                 if min(factors) < max(factors)
                 else "Nothing tells the sites apart yet: that takes susceptibility or landslides."
             )
-        timing = "as issued" if fit.rolls else "with hindsight"
         for level, (cutoff, outcome) in fit.evidence.levels.items():
-            caught = f" and, {timing}, catches {outcome.caught} of {total} landslide days"
             cost = f"A {level} from {cutoff:g} costs {days_a_year(outcome.days_a_year.estimate)}"
             where = " at the average site" * (len(fit.sites) > 1)
-            sentences.append(f"{cost}{where}{caught if total else ''}.")
+            sentences.append(f"{cost}{where}.")
+        if line := self.headline:
+            sample = " at a sample of the sites" * (self.sites_replayed < len(fit.sites))
+            sentences.append(
+                f"{line.value} {line.label}{sample}{f' ({line.detail})' * bool(line.detail)}."
+            )
         return " ".join(sentences)

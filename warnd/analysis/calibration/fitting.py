@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from warnd.analysis.calibration import cautions
-from warnd.analysis.calibration.audit import Dates, beats_chance, reported_days, uneven_reporting
+from warnd.analysis.calibration.audit import beats_chance, reported_days, uneven_reporting
 from warnd.analysis.calibration.budget import Budget, cutoffs_for, set_levels
 from warnd.analysis.calibration.formulas import Formulas, as_formulas
 from warnd.analysis.calibration.hazard_scores import Climate, fit_climate, general_formulas
@@ -23,6 +23,7 @@ from warnd.analysis.calibration.scored_gauge import Gauge, ScoredGauge, score_ga
 from warnd.analysis.calibration.selection import ChosenScore, ScoreTrial, choose, general_choice
 from warnd.analysis.calibration.site_factors import RegionSites
 from warnd.analysis.calibration.timing import LandslideSteps
+from warnd.analysis.placeholders import Dates
 from warnd.core.errors import InputError
 from warnd.core.levels import Level
 from warnd.core.progress import tracked
@@ -46,6 +47,7 @@ class GaugeResult(NamedTuple):
     sites: list[str]
     climate: Climate
     fit: Evidence
+    as_issued: Evidence
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,8 @@ class RegionFit:
     formulas: Formulas  # of the rain's score. A gauge's climate completes them
     rolls: bool  # some site has sub-daily rain
     trials: list[ScoreTrial]
-    evidence: Evidence  # of all the sites together
+    evidence: Evidence  # of all the sites together; with hindsight, where rain is daily
+    as_issued: Evidence
     gauges: list[GaugeResult]
     sites: dict[str, SiteFit]
     susceptibility_ratio: float  # of the landslide rates at the most and least susceptible sites
@@ -91,15 +94,25 @@ def fit_region(
     levels = set_levels(budget, ranked, sites.by_gauge(fitted.factor), lowest)
     factors = levels.bounded(sites.by_gauge(fitted.factor))
 
-    unseen = sites.unseen_hazards(levels)
+    unseen = sites.unseen_hazards(levels, scored)
     equals = _cutoffs_to_match(scored, np.concatenate(unseen))
     others = [days for days in CHOICES_DAYS_A_YEAR if days not in (budget.watch, budget.warning)]
     choices = {*cutoffs_for(others, ranked, factors), *levels.cutoffs.values(), *equals.values()}
-    tallies = [
-        {c: days.tally(days.sites_alerted(c, own), len(own), hazards >= c) for c in choices}
-        for days, own, hazards in zip(ranked, factors, unseen, strict=True)
-    ]
-    evidence = _evidence(scored, tallies, levels.cutoffs)
+
+    def weigh(gauges: list[ScoredGauge], hazards: list[Values]) -> list[Evidence]:
+        """Give the evidence of the whole region, and then that of each gauge."""
+        tallies = [
+            {c: days.tally(days.sites_alerted(c, own), len(own), met >= c) for c in choices}
+            for days, own, met in zip((one.ranked for one in gauges), factors, hazards, strict=True)
+        ]
+        parts = [slice(None), *(slice(n, n + 1) for n in range(len(gauges)))]
+        return [_evidence(gauges[part], tallies[part], levels.cutoffs) for part in parts]
+
+    evidence, *by_gauge = weigh(scored, unseen)
+    as_issued, issued_by_gauge = evidence, by_gauge
+    if any(one.issued for one in scored):
+        issued = [one.issued or one for one in scored]
+        as_issued, *issued_by_gauge = weigh(issued, sites.unseen_hazards(levels, issued))
     equal = dict(evidence.options).get(equals.get(Level.WATCH, np.nan))
 
     factor, safest = np.concatenate(factors), int(np.argmax(lowest, axis=0)[0])
@@ -113,9 +126,10 @@ def fit_region(
         rolls=any(gauge.rolls for gauge in gauges),
         trials=choice.trials,
         evidence=evidence,
+        as_issued=as_issued,
         gauges=[
-            GaugeResult(*one.gauge[:2], one.climate, _evidence([one], [own], levels.cutoffs))
-            for one, own in zip(scored, tallies, strict=True)
+            GaugeResult(*one.gauge[:2], one.climate, own, as_sent)
+            for one, own, as_sent in zip(scored, by_gauge, issued_by_gauge, strict=True)
         ],
         sites=dict(zip(sites.ids, map(SiteFit, *(c.tolist() for c in columns)), strict=True)),
         susceptibility_ratio=fitted.susceptibility_ratio,
@@ -197,10 +211,13 @@ def _evidence(
         cutoff: CutoffOption(cutoff, outcome_of([own[cutoff] for own in tallies]))
         for cutoff in sorted(tallies[0], reverse=True)
     }
+    listed = [one.days.dates[one.days.reported] for one in gauges]
+    ends = [day for dates in listed if len(dates) for day in dates[[0, -1]].tolist()]
     return Evidence(
         years=float(np.median([one.years for one in gauges])),
         period=(min(one.period[0] for one in gauges), max(one.period[1] for one in gauges)),
         landslide_days=sum(len(one.landslides) for one in gauges),
+        landslide_period=(min(ends), max(ends)) if ends else None,
         levels={level: options[cutoff] for level, cutoff in cutoffs.items()},
         options=list(options.values()),
         current={up: outcome_of([one.current[up] for one in gauges]) for up in gauges[0].current},

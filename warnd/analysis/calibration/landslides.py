@@ -1,15 +1,15 @@
 """The landslides that a calibration may use, and those of each gauge."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from warnd.analysis.calibration.audit import Dates, Placeholder, find_placeholders
 from warnd.analysis.calibration.selection import LEAST_LANDSLIDE_DAYS, LEAST_YEARS
 from warnd.analysis.landslides import Inventory, Landslide
+from warnd.analysis.placeholders import Dates
 from warnd.analysis.replay.period import Period
 
 
@@ -19,22 +19,17 @@ class UsableLandslides:
 
     dates: Dates  # of all in the period, placeholders too
     by_site: dict[str | None, list[Landslide]]  # without the placeholders
-    placeholders: dict[Placeholder, str]
     left_out: list[str]  # a sentence for each reason
 
     @classmethod
     def of(cls, inventory: Inventory, period: Period) -> Self:
         """Sort an inventory's landslides by site, and set aside those that cannot be used."""
         inventory = inventory.within(period.first_day, period.last_day)
-        landslides = inventory.landslides
-        dates = _dates(landslides)
-        placeholders, doubtful = find_placeholders(dates), np.zeros(len(dates), bool)
-        for kind in placeholders:
-            doubtful |= kind.matches(dates)
-        by_site = defaultdict(list)
-        for number in np.flatnonzero(~doubtful):
-            by_site[landslides[number].site].append(landslides[number])
-        return cls(dates, dict(by_site), placeholders, inventory.remarks)
+        dates = np.array([slide.date for slide in inventory.landslides], "datetime64[D]")
+        inventory, by_site = inventory.without_placeholders(), defaultdict(list)
+        for slide in inventory.landslides:
+            by_site[slide.site].append(slide)
+        return cls(dates, dict(by_site), inventory.remarks)
 
     def at_sites(self, site_ids: Collection[str]) -> list[Landslide]:
         """List the landslides of these sites, and those with no place, which may be theirs."""
@@ -42,7 +37,7 @@ class UsableLandslides:
 
     def warnings(self, gauge_count: int, local_was_tried: bool) -> list[str]:
         """Say which landslides were left out, and whether the rest were enough."""
-        warnings = [*self.placeholders.values(), *self.left_out]
+        warnings = list(self.left_out)
         if None in self.by_site and gauge_count > 1:
             warnings.append(
                 f"Landslides with no place: {len(self.by_site[None]):,}. They are counted at "
@@ -54,7 +49,3 @@ class UsableLandslides:
                 f"{LEAST_YEARS} or more water years of the rain history."
             )
         return warnings
-
-
-def _dates(landslides: Sequence[Landslide]) -> Dates:
-    return np.array([slide.day for slide in landslides], "datetime64[D]")

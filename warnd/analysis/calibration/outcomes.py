@@ -49,6 +49,7 @@ class AlertOutcome(NamedTuple):
     caught: int  # landslide days
     share_caught: Interval
     false_alarm_days_a_year: float  # in the years that the inventory spans
+    alert_days_a_year: float  # in those same years: the false alarms and the days caught
 
 
 class Tally(NamedTuple):
@@ -75,6 +76,7 @@ class Evidence(NamedTuple):
     years: float
     period: tuple[date, date]
     landslide_days: int
+    landslide_period: tuple[date, date] | None  # the whole water years that the inventory spans
     levels: dict[Level, CutoffOption]
     options: list[CutoffOption]  # highest first, the levels among them
     current: dict[Level, AlertOutcome]  # of the rules now in use
@@ -83,12 +85,13 @@ class Evidence(NamedTuple):
 def outcome_of(tallies: Sequence[Tally]) -> AlertOutcome:
     """Add up some gauges' tallies."""
     year, share, weight, caught, days, alerted = map(np.hstack, zip(*tallies, strict=True))
-    hits = int(caught.sum())
+    hits, per_year = int(caught.sum()), YEAR_DAYS / days.sum() if days.any() else np.nan
     return AlertOutcome(
         _days_a_year(mean_over_years(share, weight, year)),
         hits,
         wilson(hits, len(caught), CONFIDENCE),
-        YEAR_DAYS * max(alerted.sum() - hits, 0) / days.sum() if days.any() else np.nan,
+        per_year * max(alerted.sum() - hits, 0),
+        per_year * alerted.sum(),
     )
 
 

@@ -1,8 +1,7 @@
 """The calibration report, for someone who must choose a cut-off and knows no statistics."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -19,6 +18,8 @@ from warnd.core.text import counted
 SITES_AT_EACH_END = 10
 MOST_WARNINGS_OPEN = 5
 LEVEL_NAMES = {Level.WATCH: "watch or above", Level.WARNING: "warning"}
+
+Row = dict[str, str]
 
 
 def build_report(calibration: Calibration, rules: Path) -> Report:
@@ -42,12 +43,11 @@ def _headlines(calibration: Calibration) -> Iterator[Headline]:
     new, current = calibration.calibrated, calibration.current
     for level, name in LEVEL_NAMES.items():
         now = f"now {current.levels[level].days_a_year:.0f}" if current else ""
-        yield Headline(f"{new.levels[level].days_a_year:.0f}", f"days a year at {name}", now)
-    if calibration.landslides:
-        now = f"now {current.levels[Level.WATCH].caught_as_issued}" if current else ""
-        caught = f"{new.levels[Level.WATCH].caught_as_issued} of {calibration.landslides}"
-        seen = "; fitted on these" if calibration.fit.landslide_period else ""
-        yield Headline(caught, "landslides under an alert, as issued", (now + seen).lstrip("; "))
+        yield Headline(
+            f"{new.levels[level].days_a_year:.0f}", f"days a year would have been at {name}", now
+        )
+    if caught := calibration.headline:
+        yield caught
 
 
 def _warnings(report: Report, warnings: list[str]) -> None:
@@ -65,7 +65,7 @@ def _replayed_rules(calibration: Calibration) -> dict[str, ReplayedRules]:
 
 
 def _replay(report: Report, calibration: Calibration) -> None:
-    report.heading("The history, replayed")
+    report.heading("What would have happened")
     if calibration.sites_replayed < len(calibration.fit.sites):
         report.text(
             f"These figures, and those above, are of {calibration.sites_replayed} sites taken at "
@@ -83,10 +83,11 @@ def _replay(report: Report, calibration: Calibration) -> None:
     report.records(rows, "Days are those on which the average site was at the level at any hour.")
     if calibration.landslides:
         report.text(
-            f"There are {counted(calibration.landslides, 'landslide')}. As issued, only readings "
-            "that had arrived count. With hindsight, each day's rain is known as that day begins; "
+            f"There are {counted(calibration.landslides, 'landslide')}. Nothing was sent: as "
+            "issued means as it would have been, from the readings that had arrived. "
+            "With hindsight, each day's rain is known as that day begins; "
             "the sooner a gauge reports, the closer the two come. A local score and the factors "
-            "have seen these landslides, so judge them by the table below, where they have not."
+            "have seen these landslides, so judge them by the tables below, where they have not."
         )
     else:
         report.text(
@@ -148,12 +149,12 @@ def _factors(report: Report, fit: RegionFit) -> None:
 
 def _every_gauge(report: Report, gauges: list[GaugeResult]) -> None:
     rows = []
-    for name, sites, _, fit in sorted(gauges, key=lambda gauge: -gauge.fit.landslide_days):
+    for name, sites, _, fit, issued in sorted(gauges, key=lambda gauge: -gauge.fit.landslide_days):
         row = {"Rain": name, "Sites": len(sites), "Years": f"{fit.years:.1f}"}
         for level, (_, outcome) in fit.levels.items():
             row[f"Days a year at {LEVEL_NAMES[level]}"] = f"{outcome.days_a_year.estimate:.1f}"
-        caught = fit.levels[Level.WATCH].outcome.caught
-        rows.append(row | {"Landslide days": fit.landslide_days, "Caught": caught})
+        caught = issued.levels[Level.WATCH].outcome.caught
+        rows.append(row | {"Landslide days": fit.landslide_days, "Caught as issued": caught})
     with report.details("Every rain record"):
         report.records(rows, "Days are those of the average of its sites.")
 
@@ -163,10 +164,10 @@ def _levels(report: Report, calibration: Calibration) -> None:
     (first, last), typical = evidence.period, " at a typical gauge" * (len(fit.gauges) > 1)
     report.heading("The levels, and other choices")
     report.text(
-        f"There are {evidence.years:.1f} years of rain{typical}, {first} to {last}, and "
-        f"{counted(evidence.landslide_days, 'landslide day')}. {calibration.summary}"
+        f"There are {evidence.years:.1f} years of rain{typical}, {first} to {last}. "
+        + calibration.summary
     )
-    _chart(report, evidence)
+    _chart(report, fit.as_issued if evidence.landslide_days else evidence)
     _options(report, fit)
     for trial in fit.trials:
         change = f"{abs(trial.saving):.0%} {'fewer' if trial.saving > 0 else 'more'}"
@@ -179,30 +180,53 @@ def _levels(report: Report, calibration: Calibration) -> None:
 
 
 def _options(report: Report, region: RegionFit) -> None:
+    """Tabulate each cut-off's cost over all the rain, and its catch over the inventory's years."""
     fit = region.evidence
-
-    def row(rule: str, outcome: AlertOutcome) -> dict[str, Any]:
-        days, low, high = outcome.days_a_year
-        cells = {"Days a year": f"{days:.1f}", "In later years": interval(low, high, 2)}
-        if fit.landslide_days:
-            share, low, high = outcome.share_caught
-            cells["Landslide days caught"] = f"{outcome.caught} ({share:.0%})"
-            cells["Likely share"] = f"{low:.0%} to {high:.0%}"
-            cells["False-alarm days a year"] = f"{outcome.false_alarm_days_a_year:.1f}"
-        return {"Alert when": rule, **cells}
-
     chosen = {option.cutoff: f" ({level})" for level, option in fit.levels.items()}
-    rows = [row(f"hazard ≥ {cut:g}{chosen.get(cut, '')}", outcome) for cut, outcome in fit.options]
-    rows += [row(f"current {level}", outcome) for level, outcome in reversed(fit.current.items())]
-    report.records(
-        rows,
-        ("As issued. " if region.rolls else "With hindsight. ")
-        + "Ranges are 90% intervals; that of days is for the average of as many "
-        "years again, if the climate holds, and single years vary far more."
-        + " False alarms are of the years that the inventory spans." * bool(fit.landslide_days)
-        + " Catches are by fits that left their water year out." * bool(region.landslide_period),
-        highlight=[place for place, option in enumerate(fit.options) if option.cutoff in chosen],
+    highlight = [place for place, option in enumerate(fit.options) if option.cutoff in chosen]
+
+    def table(evidence: Evidence, cells: Callable[[AlertOutcome], Row], caption: str) -> None:
+        rules = {f"hazard ≥ {cut:g}{chosen.get(cut, '')}": own for cut, own in evidence.options}
+        rules |= {f"current {level}": own for level, own in reversed(evidence.current.items())}
+        rows = [{"Alert when": rule, **cells(outcome)} for rule, outcome in rules.items()]
+        report.records(rows, caption, highlight)
+
+    if fit.landslide_days and fit.landslide_period:
+        unit = "landslide site-day" if len(region.sites) > 1 else "landslide day"
+        about = "Every column is of the inventory's years, {} to {}, ".format(*fit.landslide_period)
+        about += f"which had {counted(fit.landslide_days, unit)}. Ranges are 90% intervals."
+        about += " Catches are by fits that left their water year out." * bool(
+            region.landslide_period
+        )
+        table(region.as_issued, _catch, f"As they would have been issued. {about}")
+        if region.as_issued is not fit:
+            table(
+                fit,
+                _catch,
+                f"With hindsight, had daily totals been known as the day began. {about}",
+            )
+    table(
+        fit,
+        _cost,
+        "The budget, over all the rain, {} to {}. ".format(*fit.period)
+        + "The range is a 90% interval for the average of as many years again, if the climate "
+        "holds. Single years vary far more.",
     )
+
+
+def _catch(outcome: AlertOutcome) -> Row:
+    share, low, high = outcome.share_caught
+    return {
+        "Alert days a year": f"{outcome.alert_days_a_year:.1f}",
+        "False-alarm days a year": f"{outcome.false_alarm_days_a_year:.1f}",
+        "Landslide days caught": f"{outcome.caught} ({share:.0%})",
+        "Likely share": f"{low:.0%} to {high:.0%}",
+    }
+
+
+def _cost(outcome: AlertOutcome) -> Row:
+    days, low, high = outcome.days_a_year
+    return {"Days a year": f"{days:.1f}", "In later years": interval(low, high, 2)}
 
 
 def _chart(report: Report, fit: Evidence) -> None:
@@ -210,13 +234,13 @@ def _chart(report: Report, fit: Evidence) -> None:
 
     def point(cutoff: float, outcome: AlertOutcome) -> tuple[float, ...]:
         if fit.landslide_days:
-            return outcome.days_a_year.estimate, *(100 * share for share in outcome.share_caught)
+            return outcome.alert_days_a_year, *(100 * share for share in outcome.share_caught)
         return cutoff, *outcome.days_a_year
 
     x, y, low, high = np.array([point(*option) for option in fit.options]).T
     days_label = "Days a year under alert"
     caption = "What each cut-off would have " + (
-        "caught and cost" if fit.landslide_days else "cost"
+        "caught and cost as issued" if fit.landslide_days else "cost"
     )
     with figures.chart(report, f"{caption}, with its 90% interval.") as axes:
         axes.fill_between(x, low, high, alpha=0.15, linewidth=0)
@@ -246,7 +270,7 @@ def _next_steps(report: Report, rules: Path, pack_name: str) -> None:
         [
             f'To use these rules, write rules = "{rules.absolute().as_posix()}" under '
             '[site_defaults], or at a site. Then run "warnd check".',
-            f"For another level, take a cut-off from the table above and write it under [levels] "
+            f"For another level, take a cut-off from a table above and write it under [levels] "
             f"in {pack_name}. Or calibrate again with --watch-days and --warning-days.",
             "Calibrate again when you add sites, when a gauge moves or a source changes, and after "
             "a few more years or landslides.",

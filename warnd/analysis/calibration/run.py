@@ -24,10 +24,11 @@ from warnd.analysis.calibration.packs import RULES, region_pack, site_pack
 from warnd.analysis.calibration.report import build_report
 from warnd.analysis.calibration.scored_gauge import Gauge
 from warnd.analysis.calibration.susceptibility import site_susceptibility
-from warnd.analysis.landslides import InventorySource, known_landslides
+from warnd.analysis.landslides import Inventory, InventorySource, known_landslides
 from warnd.analysis.records import PastRecords, RecordArchive, open_archive
 from warnd.analysis.replay.backtest import Backtest, run_backtest
 from warnd.analysis.replay.period import Period, choose_period
+from warnd.analysis.replay.verification import without_unwatched
 from warnd.config.loading import LoadedSettings
 from warnd.core.errors import InputError
 from warnd.core.times import date_of, wall_clock
@@ -114,8 +115,10 @@ def fit_sites(
         pack = region_pack(fit, current.advice)
     adopting = {n: replace(site, pack=pack) for n, site in replayed.sites.items() if n in fit.sites}
     adopted = archive.records(Watchlist(replayed.settings, replayed.sites | adopting))
-    scored = landslides.at_sites(adopting)
     backtest = run_backtest("New rules", adopted, period, True)
+    sites = [site for site in backtest.sites if site.id in adopting]
+    watched = without_unwatched(Inventory(landslides.at_sites(adopting)), sites, period)
+    scored = watched.landslides
     after = summarise_backtest(backtest, adopting, scored, with_mail=is_whole)
     return Calibration(
         budget,
@@ -130,6 +133,7 @@ def fit_sites(
         + unread
         + ([] if all(gauge.rolls for gauge in gauges) else after.too_late())
         + (landslides.warnings(len(fit.gauges), bool(fit.trials)) if scoring else [])
+        + watched.remarks
         + fit.warnings,
     )
 
@@ -160,9 +164,11 @@ def _period(records: PastRecords, last_day: int | None) -> Period:
     return choose_period(records, None, last_day, whole.now_s)
 
 
-def _levels(backtest: Backtest, site_ids: list[str], history: GaugeHistory) -> dict[str, Levels]:
+def _levels(
+    backtest: Backtest, site_ids: list[str], history: GaugeHistory, as_issued: bool
+) -> dict[str, Levels]:
     """Give each site's level at each step of its gauge's history."""
     sites = (backtest.sites[backtest.audience.numbers[site]] for site in site_ids)
-    if history.rolls:
+    if as_issued:
         return {site.id: site.steps.at(history.known_s) for site in sites}
     return {site.id: site.daily["level"] for site in sites}

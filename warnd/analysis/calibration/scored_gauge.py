@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from warnd.analysis.calibration.alert_days import RankedDays
-from warnd.analysis.calibration.audit import Dates, reported_days
+from warnd.analysis.calibration.audit import reported_days
 from warnd.analysis.calibration.budget import lowest_cutoffs
 from warnd.analysis.calibration.factors import exposure
 from warnd.analysis.calibration.formulas import Formulas, as_formulas
@@ -17,8 +17,9 @@ from warnd.analysis.calibration.history import GaugeHistory
 from warnd.analysis.calibration.outcomes import Tally
 from warnd.analysis.calibration.past_storms import ScoredDays
 from warnd.analysis.calibration.selection import ChosenScore
-from warnd.analysis.calibration.timing import LandslideSteps
+from warnd.analysis.calibration.timing import LandslideSteps, highest_issued, issued_by_day
 from warnd.analysis.landslides import Landslide
+from warnd.analysis.placeholders import Dates
 from warnd.core.levels import ALERT_LEVELS, Level
 from warnd.engine.revisions import Values
 from warnd.engine.rules.expressions import Truth
@@ -33,8 +34,8 @@ class Gauge(NamedTuple):
     rolls: bool  # it has sub-daily rain
     landslides: Sequence[Landslide]
     load: Callable[[], GaugeHistory]  # raises InputError if there is too little of it
-    # Each site's level at each step, under the rules now in use.
-    current: Callable[[GaugeHistory], Mapping[str, Levels]] | None = None
+    # Each site's level at each step under the rules now in use; as issued if the flag is set.
+    current: Callable[[GaugeHistory, bool], Mapping[str, Levels]] | None = None
 
 
 class LandslideDay(NamedTuple):
@@ -59,6 +60,8 @@ class ScoredGauge(NamedTuple):
     exposure: float
     landslides: list[LandslideDay]
     current: dict[Level, Tally]  # of the rules now in use
+    # The same as issued. None with sub-daily rain, where it is so already.
+    issued: "ScoredGauge | None" = None
 
 
 def score_gauge(
@@ -70,28 +73,42 @@ def score_gauge(
     reported = history.usable & reported_days(history, inventory)
     ranked = RankedDays.of(history, score, reported)
     marks = _landslide_steps(gauge, history, general | own, reported)
-    happened = np.isin(np.arange(len(score)), [step for _, step in marks])
+    happened = np.isin(np.arange(len(score)), [step for _, step, _ in marks])
 
     unseen = score.copy()
     for year in choice.without_year.keys() & history.water_year[happened].tolist():
         steps = history.water_year == year
         unseen[steps] = history.score(choice.without_year[year] | own, steps)
-    unseen = history.held(unseen)
+    held = history.held(unseen)
 
-    now, current = gauge.current(history) if gauge.current else {}, {}
-    for level in ALERT_LEVELS if now else ():
-        sites = sum(history.highest_by_day(at >= level).astype(int) for at in now.values())
-        met = [
-            now[site][step] if site else max(at[step] for at in now.values())
-            for site, step in marks
-        ]
-        current[level] = ranked.tally(
-            np.take(sites, ranked.index), len(now), np.array(met) >= level
+    def current(days: RankedDays, as_issued: bool) -> dict[Level, Tally]:
+        """Tally the rules now in use."""
+        if not gauge.current:
+            return {}
+        now = gauge.current(history, history.rolls or as_issued)
+        if as_issued:
+            daily = [issued_by_day(history, levels) for levels in now.values()]
+        else:
+            daily = [history.highest_by_day(levels) for levels in now.values()]
+        met = np.array(
+            [
+                max(
+                    highest_issued(history, levels, spans_s).max() if as_issued else levels[step]
+                    for levels in ([now[site]] if site else now.values())
+                )
+                for site, step, spans_s in marks
+            ]
         )
+        return {
+            level: days.tally(
+                np.sum(np.array(daily) >= level, 0)[days.index], len(now), met >= level
+            )
+            for level in ALERT_LEVELS
+        }
 
     by_day = history.highest_by_day
     days = ScoredDays(by_day(history.dates), by_day(score), by_day(happened), by_day(reported))
-    return ScoredGauge(
+    scored = ScoredGauge(
         gauge=gauge,
         climate=climate,
         years=history.years,
@@ -101,22 +118,34 @@ def score_gauge(
         days=days,
         lowest_cutoffs=lowest_cutoffs(choice.formulas | own, history.rolls),
         exposure=exposure(days.highest[days.reported]),
-        landslides=[LandslideDay(s, int(history.water_year[n]), unseen[n]) for s, n in marks],
-        current=current,
+        landslides=[LandslideDay(s, int(history.water_year[n]), held[n]) for s, n, _ in marks],
+        current=current(ranked, as_issued=False),
     )
+    if history.rolls:
+        return scored
+    issued_days = ranked.reranked(issued_by_day(history, score))
+    issued_landslides = [
+        day._replace(score=highest_issued(history, unseen, spans_s).max())
+        for day, (*_, spans_s) in zip(scored.landslides, marks, strict=True)
+    ]
+    issued = scored._replace(
+        ranked=issued_days, landslides=issued_landslides, current=current(issued_days, True)
+    )
+    return scored._replace(issued=issued)
 
 
 def _landslide_steps(
     gauge: Gauge, history: GaugeHistory, general: Formulas, reported: Truth
-) -> list[tuple[str | None, int]]:
-    """List the site and the step of each landslide day whose rain is known."""
+) -> list[tuple[str | None, int, list[tuple[int, int]]]]:
+    """List each landslide day whose rain is known: its site, its step and its landslides' spans."""
     if not gauge.landslides:
         return []
-    by_site, score = defaultdict(list), history.score(general)
+    by_site, spans_s, score = defaultdict(list), defaultdict(list), history.score(general)
     for slide in gauge.landslides:
         by_site[slide.site].append(slide)
+        spans_s[slide.site, slide.day].append(slide.span_s)
     return [
-        (site, int(step))
+        (site, int(step), spans_s[site, int(history.revisions.day[step])])
         for site, own in by_site.items()
         for step in np.flatnonzero(LandslideSteps.of(own, history, score).scored & reported)
     ]

@@ -35,7 +35,7 @@ class RegionSites:
         """Split a value for each site into those of each gauge."""
         return np.split(values, np.cumsum(self._counts)[:-1])
 
-    def unseen_hazards(self, levels: SetLevels) -> list[Values]:
+    def unseen_hazards(self, levels: SetLevels, gauges: Sequence[ScoredGauge]) -> list[Values]:
         """Give each gauge's landslide days their hazard, by fits that had not seen their year."""
 
         @cache
@@ -51,5 +51,5 @@ class RegionSites:
 
         return [
             np.array([hazard(number, day) for day in one.landslides])
-            for number, one in enumerate(self._gauges)
+            for number, one in enumerate(gauges)
         ]

@@ -4,9 +4,11 @@ from collections.abc import Iterable
 from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from warnd.analysis.calibration.history import GaugeHistory
 from warnd.analysis.landslides import Landslide
+from warnd.analysis.replay.history import highest_between
 from warnd.engine.revisions import Values
 from warnd.engine.rules.expressions import Truth
 
@@ -39,3 +41,18 @@ class LandslideSteps(NamedTuple):
                 issued[step], timed[step] = True, bool(own_s)
         own_days = np.isin(history.revisions.day, list(times_s))
         return cls(issued, timed, issued if history.rolls else own_days)
+
+
+def highest_issued(history: GaugeHistory, values: NDArray, spans_s: ArrayLike) -> NDArray:
+    """Give the highest of some values by step that had been reported, in each span of time.
+
+    A daily gauge's total sets the level from its arrival until that of the next.
+    """
+    first_s, last_s = np.reshape(spans_s, (-1, 2)).T
+    return highest_between(history.known_s, values, first_s, last_s, 0)
+
+
+def issued_by_day(history: GaugeHistory, values: NDArray) -> NDArray:
+    """Give the highest value that was in force on each day of a daily history."""
+    days_s = history.calendar.starts_s(*history.revisions.day[[0, -1]].tolist())
+    return highest_issued(history, values, np.column_stack([days_s[:-1], days_s[1:] - 1]))

@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -62,6 +62,18 @@ class Backtest(Generic[Records]):
     sites: list[PlaceHistory] = field(default_factory=list)
     zones: list[PlaceHistory] = field(default_factory=list)
     mean_rain_mm: Values = field(default_factory=lambda: np.empty(0))
+    is_record: bool = False  # it is what was issued, from the stored decisions
+
+    def add_sites(self, runs: Iterable[SiteRun], on_site: Callable[[SiteRun], None] | None) -> None:
+        """Keep each site's history, and the mean of their rain. `on_site` is handed each run."""
+        total_mm, reporting = np.zeros((2, self.period.day_count))
+        for run in tracked(runs, self.name, len(self.records.watchlist.sites)):
+            self.sites.append(run.history)
+            total_mm += np.fmax(run.rain_mm, 0)
+            reporting += run.rain_mm >= 0
+            if on_site:
+                on_site(run)
+        self.mean_rain_mm = total_mm / np.where(reporting > 0, reporting, np.nan)
 
     @property
     def places(self) -> list[PlaceHistory]:
@@ -88,14 +100,7 @@ def run_backtest(
     """
     settings = records.watchlist.settings
     backtest = Backtest(name, records, period, Audience(settings))
-    total_mm, reporting = np.zeros((2, period.day_count))
-    for run in tracked(_site_runs(records, period, hindsight), name, len(settings.sites)):
-        backtest.sites.append(run.history)
-        total_mm += np.fmax(run.rain_mm, 0)
-        reporting += run.rain_mm >= 0
-        if on_site:
-            on_site(run)
-    backtest.mean_rain_mm = total_mm / np.where(reporting > 0, reporting, np.nan)
+    backtest.add_sites(_site_runs(records, period, hindsight), on_site)
     for zone_id, zone in settings.zones.items():
         numbers = backtest.audience.numbers
         sites = [backtest.sites[numbers[site]] for site in zone.sites]

@@ -1,7 +1,8 @@
-"""Replay's tables of days, episodes and messages, and the CSV files that hold them."""
+"""Replay's tables, and the CSV files that hold them."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import product
 from pathlib import Path
 from typing import TextIO
 
@@ -9,15 +10,21 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from warnd.analysis.landslides import Inventory
 from warnd.analysis.replay.backtest import Backtest, SiteRun
 from warnd.analysis.replay.mail import Mail
 from warnd.analysis.replay.period import Period
+from warnd.analysis.replay.verification import ScoredDays, is_regional, lead_time, levels_met
 from warnd.core.csv_output import write_csv, write_frame
-from warnd.core.levels import DataState, Level, Named
+from warnd.core.errors import InputError
+from warnd.core.levels import ALERT_LEVELS, DataState, Level, Named
 from warnd.core.messages import Kind
+from warnd.core.times import date_of, local
 from warnd.core.units import HOUR_S
 from warnd.service.sites.watchlist import Watchlist
 
+_LANDSLIDE_COLUMNS = ["date", "time", "site", "level", "lead_hours", "left_out"]
+_DAY_COLUMNS = ["hit_days", "missed_days", "false_alarm_days", "calm_days"]
 _STATES: dict[str, type[Named]] = {
     "rule_level": Level,
     "level": Level,
@@ -47,8 +54,52 @@ def episodes_table(backtest: Backtest) -> pd.DataFrame:
             "end": pd.to_datetime(end_s, unit="s", utc=True),
             "hours": np.round((end_s - start_s) / HOUR_S, 1),
             "highest": _names(highest, Level),
+            "kind": np.where(place_numbers < len(backtest.sites), "site", "zone"),
         }
     )
+
+
+def landslides_table(backtest: Backtest, inventory: Inventory) -> pd.DataFrame:
+    """Tabulate every landslide with the level that it met, or why it is left out."""
+    sites, period, rows = backtest.sites, backtest.period, []
+    timezone = backtest.records.watchlist.settings.timezone
+    met = iter(levels_met(sites, inventory.landslides, "issued", period))
+    for slide in inventory.rows:
+        level, lead_h = None, np.nan
+        if not slide.left_out:
+            _, number, in_force = next(met)
+            level = str(Level(in_force))
+            if in_force >= Level.WATCH:
+                lead_h = lead_time(sites[number], slide, Level.WATCH, "issued", period).least_h
+        time = None if slide.at_s is None else local(slide.at_s, timezone).time()
+        rows.append((date_of(slide.date), time, slide.site, level, lead_h, slide.left_out or None))
+    types = {"date": "datetime64[s]", "lead_hours": float}
+    return pd.DataFrame(rows, columns=_LANDSLIDE_COLUMNS).astype(types)
+
+
+def totals_table(backtest: Backtest, inventory: Inventory) -> pd.DataFrame:
+    """Tabulate each site's part in the headline figures, with a row for each level.
+
+    If no landslide has a place, the days of all the sites together are in rows with no site.
+    """
+    sites, period, landslides = backtest.sites, backtest.period, inventory.landslides
+    rows: dict[tuple[str | None, Level], dict[str, float]] = {
+        (site.id, level): {
+            "hours_scored": site.seconds_known / HOUR_S,
+            "hours": site.seconds_at(level) / HOUR_S,
+            "episodes": site.episode_count(level),
+        }
+        for site in sites
+        for level in ALERT_LEVELS
+    }
+    if landslides:
+        met = levels_met(sites, landslides, "issued", period)
+        days = ScoredDays.of(sites, met, "issued", period)
+        ids = [None] if is_regional(landslides) and len(sites) > 1 else [s.id for s in sites]
+        for (row, site), level in product(enumerate(ids), ALERT_LEVELS):
+            counts = zip(_DAY_COLUMNS, days.counts(level, row), strict=True)
+            rows.setdefault((site, level), {}).update(counts)
+    return pd.DataFrame({"site": site, "level": str(up), **own} for (site, up), own in rows.items())
 
 
 def indicator_names(watchlist: Watchlist) -> list[str]:
@@ -58,20 +109,36 @@ def indicator_names(watchlist: Watchlist) -> list[str]:
 
 @contextmanager
 def days_file(
-    folder: Path, period: Period, watchlist: Watchlist
+    folder: Path, period: Period, names: Sequence[str]
 ) -> Iterator[Callable[[SiteRun], None]]:
     """Open `days.csv`, and give a function that adds one site's days: it may have millions."""
-    names = indicator_names(watchlist)
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / "days.csv").open("w", encoding="utf-8") as stream:
         write_csv(stream, ["site", "date", *_STATES, *names], [])
         yield lambda run: write_frame(stream, days_table(run, period, names), header=False)
 
 
-def write_episodes_and_messages(folder: Path, backtest: Backtest, all_mail: Iterable[Mail]) -> None:
-    """Write `episodes.csv`, and `messages.csv` with each message that would have gone out."""
-    with (folder / "episodes.csv").open("w", encoding="utf-8") as stream:
-        write_frame(stream, episodes_table(backtest))
+def refuse_to_overwrite_inventory(folder: Path) -> None:
+    """Refuse a folder with a `landslides.csv` that is not a replay's."""
+    path, header = folder / "landslides.csv", ",".join(_LANDSLIDE_COLUMNS).encode()
+    if path.is_file() and path.read_bytes().splitlines()[:1] != [header]:
+        cause = "replay writes a file of this name, and this one is not a replay's"
+        raise InputError(path, cause, "Write the replay to another folder.")
+
+
+def write_tables(
+    folder: Path, backtest: Backtest, inventory: Inventory, all_mail: Iterable[Mail]
+) -> None:
+    """Write the episodes, the landslides, each site's totals and the messages."""
+    refuse_to_overwrite_inventory(folder)
+    tables = {
+        "episodes": episodes_table(backtest),
+        "landslides": landslides_table(backtest, inventory),
+        "totals": totals_table(backtest, inventory),
+    }
+    for name, table in tables.items():
+        with (folder / f"{name}.csv").open("w", encoding="utf-8") as stream:
+            write_frame(stream, table)
     with (folder / "messages.csv").open("w", encoding="utf-8") as stream:
         _write_messages(stream, all_mail)
 

@@ -53,6 +53,26 @@ class LevelSteps(NamedTuple):
         """Return the level in force at each instant."""
         return np.append(self.level, np.int8(Level.UNKNOWN))[self._step(instant_s)]
 
+    def highest(self, first_s: Instants, last_s: Instants) -> Levels:
+        """Return the highest level in force between each pair of instants."""
+        return highest_between(self.at_s, self.level, first_s, last_s, _UNKNOWN)
+
+    def seconds_until(self, level: Level, instants_s: Instants) -> Instants:
+        """Return the time spent at a level or above before each instant."""
+        if not len(self.at_s):
+            return np.zeros_like(instants_s)
+        reached, step = self.level >= level, self._step(instants_s)
+        spent_s = np.append(0, np.cumsum(np.diff(self.at_s) * reached[:-1]))
+        return (spent_s[step] + reached[step] * (instants_s - self.at_s[step])) * (step >= 0)
+
+    def reached_s(self, level: Level, first_s: int, last_s: int) -> int:
+        """Return when the first stretch at a level or above between two instants began."""
+        first, last = max(int(self._step(first_s)), 0), int(self._step(last_s))
+        step = first + int(np.argmax(self.level[first : last + 1] >= level))
+        while step and self.level[step - 1] >= level:
+            step -= 1
+        return int(self.at_s[step])
+
     def since_s(self, instant_s: int) -> int:
         """Return when the level in force at an instant began."""
         return int(np.append(self.at_s, instant_s)[self._step(instant_s)])
@@ -77,6 +97,7 @@ class PlaceHistory:
     # Each time that a value grew by half within one of a site's warnings.
     growth: StructuredArray = field(default_factory=lambda: np.empty(0, GROWTH))
     never_known: list[str] = field(default_factory=list)  # indicators that its rules use
+    decided: LevelSteps | None = None  # in the record: `steps`, but not unknown in downtime
     _episodes: dict[Level, Episodes] = field(default_factory=dict)
 
     def episodes(self, level: Level) -> Episodes:
@@ -86,16 +107,28 @@ class PlaceHistory:
             self._episodes[level] = Episodes(*found)
         return self._episodes[level]
 
+    def episode_count(self, level: Level) -> int:
+        """Count the stretches at watch or above that reached a level."""
+        return int((self.episodes(Level.WATCH).highest >= level).sum())
+
     def seconds_at(self, level: Level) -> int:
         """Return how long the place spent at a level or above, within the period."""
-        episodes = self.episodes(level)
-        return int((episodes.end_s - np.maximum(episodes.start_s, self.start_s)).sum())
+        ends_s = np.array([self.start_s, max(self.stop_s + 1, self.start_s)])
+        return int(np.ptp(self.steps.seconds_until(level, ends_s)))
 
     @property
     def seconds_known(self) -> int:
-        """How much of the period follows the place's first known level."""
-        first_s = self.steps.at_s.min(initial=self.stop_s + 1)
-        return int(self.stop_s + 1 - max(first_s, self.start_s))
+        """For how much of the period the place had a level."""
+        return self.seconds_at(Level.NORMAL)
+
+
+def highest_between(
+    at_s: Instants, values: NDArray, first_s: Instants, last_s: Instants, before: float
+) -> NDArray:
+    """Give the highest value in force between each pair of instants. Each holds from its `at_s`."""
+    padded = np.pad(values, 1, constant_values=before)
+    bounds = np.searchsorted(at_s, np.column_stack([first_s, last_s]), "right") + np.array([0, 1])
+    return np.maximum.reduceat(padded, bounds.ravel())[::2]
 
 
 def site_history(
@@ -156,8 +189,11 @@ def zone_history(
 
 
 def in_period(by_day: NDArray, first_day: int, period: Period) -> NDArray:
-    """Cut a daily array, which starts on `first_day`, down to the period."""
-    return by_day[period.first_day - first_day :][: period.day_count].copy()
+    """Cut a daily array, which starts on `first_day`, down to the period.
+
+    Where sites' days differ, the last may not have begun at each. It then repeats the one before.
+    """
+    return by_day.take(np.arange(period.day_count) + (period.first_day - first_day), mode="clip")
 
 
 @compiled()

@@ -30,7 +30,8 @@ class Mail(NamedTuple):
 
     recipient: str
     messages: NDArray[np.void]  # the `at_s`, `kind`, `level` and number of `places` of each
-    plan: MessagePlan
+    plan: MessagePlan | None  # None for the messages on record
+    undelivered_alerts: int = 0  # of those, how many reached no address
 
 
 def plan_mail(backtest: Backtest) -> Iterator[Mail]:
@@ -43,10 +44,11 @@ def plan_mail(backtest: Backtest) -> Iterator[Mail]:
 
 def word(backtest: Backtest, writer: Writer, mail: Mail, index: int, in_full: bool) -> Message:
     """Word one message, from the readings as they were known when it would have gone."""
+    assert mail.plan
     at_s, ids = int(mail.messages["at_s"][index]), backtest.audience.ids
     events = mail.plan.events_of(index)
     reports = _reports_at(backtest, [ids[number] for number in events["place"]], at_s)
-    notices = notices_of(events, ids, reports, _changes_told(backtest, mail, at_s))
+    notices = notices_of(events, ids, reports, _changes_told(backtest, mail.plan, at_s))
     chart_of = charts_at(backtest.records, at_s) if in_full else lambda site: None
     kind, compare = Kind(events["kind"][0]), comparer_at(backtest.records, at_s)
     draft = draft_news(mail.recipient, kind, at_s, notices, chart_of, compare=compare)
@@ -76,10 +78,10 @@ def _reports_at(backtest: Backtest, ids: list[str], at_s: int) -> dict[str, Plac
     return report_places(backtest.records.survey, evaluations, dated)
 
 
-def _changes_told(backtest: Backtest, mail: Mail, at_s: int) -> dict[str, list[Worsening]]:
+def _changes_told(backtest: Backtest, plan: MessagePlan, at_s: int) -> dict[str, list[Worsening]]:
     """Describe, by place, the changes for the worse that a message at an instant tells."""
     changes = defaultdict(list)
-    for told in mail.plan.worse_at(at_s):
+    for told in plan.worse_at(at_s):
         place = backtest.places[told.place]
         for found_s, site in product(told.found_s, _sites_of(backtest, place)):
             if site is not place and found_s in _joins_s(site):

@@ -6,7 +6,7 @@ import numpy as np
 
 from warnd.analysis.records import PastRecords
 from warnd.core.errors import InputError
-from warnd.core.times import date_of
+from warnd.core.times import LONG_AGO_S, date_of
 from warnd.core.units import DAY_S
 from warnd.engine.evaluate import EvaluationInput
 from warnd.engine.series.availability import hindsight_span, with_hindsight
@@ -26,6 +26,11 @@ class Period(NamedTuple):
     last_day: int
     now_s: int
     open_ended: bool = False  # it runs on until the last day's readings have arrived
+    until_s: int = LONG_AGO_S  # levels are followed at least this far, readings or none
+
+    def through(self, day: int, instant_s: int) -> "Period":
+        """Lengthen the period, if need be, to hold this day and this instant."""
+        return self._replace(last_day=max(self.last_day, day), until_s=max(self.until_s, instant_s))
 
     @property
     def day_count(self) -> int:
@@ -83,7 +88,7 @@ def issued_input(
         last_arrival_s = max(int(known_s.max()) for known_s in known)
         last_morning_s = record.calendar.start_s(period.last_day)
         stop_s = min(max(last_arrival_s, last_morning_s), stop_s + _LATEST_ARRIVAL_S)
-    stop_s = min(stop_s, period.now_s)
+    stop_s = min(max(stop_s, period.until_s), period.now_s)
     start_s = min(record.calendar.start_s(start_day), stop_s)
     return EvaluationInput(
         record, TimeSpan(start_day - _lead_in_days(site), start_s, stop_s, continuous=True)

@@ -8,9 +8,10 @@ from markupsafe import Markup
 
 from warnd.analysis.landslides import Inventory, Landslide
 from warnd.analysis.replay.backtest import Backtest
+from warnd.analysis.replay.headlines import LEVEL_WORDS, cautions, headlines
 from warnd.analysis.replay.period import Period
 from warnd.analysis.replay.summary import Summary
-from warnd.analysis.reports import Headline, Report
+from warnd.analysis.reports import Report
 from warnd.charts.svg import LevelBand, draw_season
 from warnd.core import times
 from warnd.core.levels import ALERT_LEVELS, Level
@@ -20,12 +21,11 @@ from warnd.training.splits import first_month_of_water_year
 
 _MOST_EPISODES = 300
 _NOTABLY_BLIND = 0.05
-_LEVEL_WORDS = {"watch": "watch or above", "warning": "warning"}
 _TIMINGS = {
     "issued": (
-        "As really issued",
-        "The level in force, given when each reading arrived. A landslide with a time counts "
-        "against the level at that time; one with only a date, against the highest of that day.",
+        "As they would have been issued",
+        "The level that would have been in force, given when each reading arrived. A landslide "
+        "counts against the level at its time, or else the highest of its date.",
     ),
     "hindsight": (
         "With hindsight",
@@ -36,6 +36,11 @@ _TIMINGS = {
         "Each day's final rain against the thresholds, with no hold, as papers score them.",
     ),
 }
+_RECORD = (
+    "As issued: the record",
+    "The level that was in force by the stored decisions, overrides included. A landslide counts "
+    "against the level at its time, or else the highest of its date.",
+)
 
 
 def build_report(
@@ -48,20 +53,22 @@ def build_report(
     """Lay out the headlines, scores, seasons, episodes and emails of one or more backtests."""
     period, count = backtests[0].period, len(backtests[0].sites)
     days = f"{times.date_of(period.first_day)} to {times.date_of(period.last_day)}"
-    rules = " beside ".join(summary["name"] for summary in summaries)
-    report = Report(title, f"{days}, {counted(count, 'site')}, under {rules}")
+    tried = " beside ".join(summary["name"] for summary in summaries if not summary["is_record"])
+    scope = ["what was issued"] * any(summary["is_record"] for summary in summaries)
+    scope += [f"what would have been issued under {tried}"] * bool(tried)
+    report = Report(title, f"{days}, {counted(count, 'site')}: {', and '.join(scope)}")
     for summary in summaries:
         if len(summaries) > 1:
             report.heading(summary["name"], level=3)
-        report.headlines(*_headlines(summary))
-        _add_cautions(report, summary, inventory)
+        report.headlines(*(line for level in LEVEL_WORDS for line in headlines(summary, level)))
+        _add_cautions(report, summary)
     if inventory is not None:
         _add_scores(report, summaries, inventory, period)
     _add_outlooks(report, summaries)
 
     report.heading("Seasons")
     report.text(
-        "Rain is the mean of the sites. Each band shows the level as issued: pale amber for watch "
+        "Rain is the mean of the sites. Each band shows the level day by day: pale amber for watch "
         "and dark red for warning, as tall as the share of its sites. Triangles are landslides."
     )
     for timeline in timelines(backtests, inventory.landslides if inventory else []):
@@ -73,42 +80,21 @@ def build_report(
     return report
 
 
-def _headlines(summary: Summary) -> Iterator[Headline]:
-    for level, words in _LEVEL_WORDS.items():
-        figures = summary["levels"][level]
-        episodes = (
-            f"{figures['episodes']:,} episodes, {figures['episodes_per_site_year']:.1f} a site-year"
-        )
-        yield Headline(f"{figures['share_of_time']:.1%}", f"of the time at {words}", episodes)
-    for score in summary.get("scores", ()):
-        if score["timing"] == "issued":
-            days = score["by_day"]
-            yield Headline(
-                f"{days['hits']:,} of {days['hits'] + days['misses']:,}",
-                f"landslide days at {_LEVEL_WORDS[score['level']]}, as issued",
-                f"with {days['false_alarms']:,} false-alarm days",
-            )
-
-
-def never_known_warning(summary: Summary) -> str:
-    """Say which of the rules' indicators were never available."""
-    names = ", ".join(summary["never_known"])
-    return f"At some sites, {summary['name']} never had {names}, so those terms raised nothing."
-
-
-def _add_cautions(report: Report, summary: Summary, inventory: Inventory | None) -> None:
+def _add_cautions(report: Report, summary: Summary) -> None:
     for pack in summary["packs"] if len(summary["packs"]) <= 3 else ():
         if pack["valid_for"]:
             report.note(f"Where {pack['name']} is valid: {pack['valid_for']}")
-    if summary["never_known"]:
-        report.warning(never_known_warning(summary))
+    for caution in cautions(summary):
+        report.warning(caution)
+    if summary["is_record"]:
+        return
     if (blind := summary["blind_share_of_days"]) > _NOTABLY_BLIND:
         report.warning(
             f"The sites were blind on {blind:.0%} of the days. Those days count at the level that "
             "was left standing, so use --from and --to to leave out a long outage."
         )
-    if inventory and inventory.landslides:
-        seen, count = summary["landslides_seen_by_rules"], len(inventory.landslides)
+    if count := summary["landslides"]["scored"]:
+        seen = summary["landslides_seen_by_rules"]
         if seen is None:
             report.warning(
                 "The rules do not say what they were fitted on, and may have seen these landslides."
@@ -126,52 +112,66 @@ def _add_scores(
     report: Report, summaries: Sequence[Summary], inventory: Inventory, period: Period
 ) -> None:
     report.heading("Scores")
-    for reason, count in inventory.left_out.items():
-        report.note(f"{count:,} of the inventory's landslides are left out: {reason}.")
     days = [slide.day for slide in inventory.landslides]
-    if not days:
-        report.warning("No landslide of the inventory lies in this period, so nothing is scored.")
+    if not any("scores" in summary for summary in summaries):
+        report.warning("No landslide could be scored. landslides.csv says why.")
         return
     if max(min(days) - period.first_day, period.last_day - max(days)) > 365:
         report.warning(
             f"The landslides run from {times.date_of(min(days))} to {times.date_of(max(days))}. If "
             "none were recorded outside that, alerts there count as false: use --from and --to."
         )
-    for timing, (heading, meaning) in _TIMINGS.items():
-        report.heading(heading, level=3)
-        report.text(meaning)
-        scores = [
-            ({"Rules": s["name"]} if len(summaries) > 1 else {}) | {"Level": score["level"]} | score
-            for level in _LEVEL_WORDS
-            for s in summaries
-            for score in s["scores"]
-            if (score["timing"], score["level"]) == (timing, level)
-        ]
-        report.records([_row(score, "by_day") | _timeliness(score) for score in scores], "By day")
-        report.records([_row(score, "by_episode") for score in scores], "By episode")
+    _add_timing(report, [s for s in summaries if s["is_record"]], "issued", *_RECORD)
+    for timing, words in _TIMINGS.items():
+        _add_timing(report, [s for s in summaries if not s["is_record"]], timing, *words)
     report.text(
-        "POD is the share of landslides that were caught. The false-alarm ratio is the share of "
-        "alerts without a landslide, and the rate is the share of quiet times under alert. TSS is "
-        "POD less that rate. Lead time is a range where only a landslide's date is known."
+        "Several landslides at one site on one day make one hit or one miss, so POD is the share "
+        "of such days that were caught, and not the share of landslides. A site-day is one day at "
+        "one site. The false-alarm ratio is the share of alerts without a landslide, and the rate "
+        "is the share of days with no landslide that were under alert. TSS is POD less that rate. "
+        "Lead time is a range where only a landslide's date is known."
     )
 
 
-def _row(score: Summary, unit: str) -> Summary:
-    labels = {key: score[key] for key in ("Rules", "Level") if key in score}
-    return labels | _counts(score[unit])
+def _add_timing(
+    report: Report, summaries: Sequence[Summary], timing: str, heading: str, meaning: str
+) -> None:
+    """Add one timing's scores, in a table for each thing that is counted."""
+    scores = [
+        (({"Rules": s["name"]} if len(summaries) > 1 else {}) | {"Level": words}, score)
+        for level, words in LEVEL_WORDS.items()
+        for s in summaries
+        for score in s.get("scores", ())
+        if (score["timing"], score["level"]) == (timing, level)
+    ]
+    if not scores:
+        return
+    report.heading(heading, level=3)
+    report.text(meaning)
+    by_landslide, by_day, by_run = [], [], []
+    for labels, score in scores:
+        share = {"Under alert": f"{score['share_of_days_under_alert']:.1%}"}
+        by_landslide.append(labels | _catches(score))
+        by_day.append(labels | _counts(score["by_day"]) | share)
+        by_run.append(labels | _counts(score["by_episode"]))
+    report.records(by_landslide, "Counting landslides")
+    report.records(by_day, f"Counting {summaries[0]['day_unit']}s")
+    report.records(by_run, "Counting unbroken runs of days, so that a long alert counts once")
 
 
 def _counts(counts: Summary) -> Summary:
     names = {"hits": "Hits", "misses": "Misses", "false_alarms": "False alarms", "pod": "POD"}
     names |= {"false_alarm_ratio": "False-alarm ratio", "false_alarm_rate": "Rate", "tss": "TSS"}
-    return {label: counts[key] for key, label in names.items()}
+    return {label: counts[key] for key, label in names.items() if key in counts}
 
 
-def _timeliness(score: Summary) -> Summary:
-    lead = score["lead_time_h"]
+def _catches(score: Summary) -> Summary:
+    lead, (caught, count) = score["lead_time_h"], score["landslides"].values()
     median = lead and dict.fromkeys(f"{lead[f'median_at_{end}']:.0f}" for end in ("least", "most"))
     return {
-        "Days under alert": f"{score['share_of_days_under_alert']:.1%}",
+        "Landslides": count,
+        "Caught": caught,
+        "Share caught": f"{caught / count:.1%}",
         "Median lead, h": median and " to ".join(median),
     }
 
@@ -210,16 +210,24 @@ def _add_episodes(report: Report, backtest: Backtest) -> None:
         for n in np.argsort(start_s, kind="stable")[::-1][:_MOST_EPISODES]
     ]
     shown = f", of which the newest {len(rows)}" if len(start_s) > len(rows) else ""
-    with report.details(f"{backtest.name}: {len(start_s):,} episodes{shown}"):
-        report.table(["Place", "Highest level", f"Issued ({timezone})", "Lasted"], rows)
+    with report.details(f"{backtest.name}: {len(start_s):,} episodes of sites and zones{shown}"):
+        report.table(["Place", "Highest level", f"From ({timezone})", "Lasted"], rows)
 
 
 def _add_emails(
     report: Report, backtest: Backtest, summaries: Sequence[Summary], messages: Sequence[Message]
 ) -> None:
     report.heading("Emails")
-    report.text("None was sent. Digests and outlooks are not counted. messages.csv lists the rest.")
-    uncounted = (Kind.DIGEST, Kind.OUTLOOK, Kind.OLD_CROSSING, Kind.ESCALATION, Kind.RESUMED)
+    if any(summary["is_record"] for summary in summaries):
+        report.text(
+            'The rows of "issued" count real messages. `warnd explain` shows their delivery.'
+        )
+    if not all(summary["is_record"] for summary in summaries):
+        report.text("A replay of rules sends nothing: its messages are those that would have gone.")
+    report.text("Digests and outlooks are not counted. messages.csv lists the rest.")
+    uncounted = [Kind.DIGEST, Kind.OUTLOOK, Kind.OLD_CROSSING]
+    if not any(summary["is_record"] for summary in summaries):
+        uncounted += [Kind.ESCALATION, Kind.RESUMED]  # they follow from what officers do
     kinds = [str(kind) for kind in Kind if kind not in uncounted]
     report.table(
         [
@@ -234,7 +242,9 @@ def _add_emails(
         ],
     )
     if messages:
-        report.heading(f"The newest {len(messages):,} under {backtest.name}", level=3)
+        report.heading(
+            f"The newest {len(messages):,} that {backtest.name} would have sent", level=3
+        )
     timezone = backtest.records.watchlist.settings.timezone
     for message in messages:
         when = f"{times.local(message.at_s, timezone):%Y-%m-%d %H:%M}"

@@ -9,15 +9,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from warnd.alerts.wording import Writer
-from warnd.analysis.landslides import InventorySource, known_landslides
+from warnd.analysis.landslides import Inventory, InventorySource, known_landslides
 from warnd.analysis.records import RecordArchive, open_archive
 from warnd.analysis.replay import files
 from warnd.analysis.replay.backtest import Backtest, SiteRun, run_backtest
+from warnd.analysis.replay.issued import ISSUED, read_mail, read_record, running_period
 from warnd.analysis.replay.mail import Mail, plan_mail, word
 from warnd.analysis.replay.period import choose_period
 from warnd.analysis.replay.report import build_report
 from warnd.analysis.replay.summary import Summary, summarise
+from warnd.analysis.replay.verification import without_unwatched
 from warnd.config.loading import LoadedSettings
+from warnd.core.calendar import Calendar
 from warnd.core.messages import Kind, Message
 from warnd.core.times import date_of, iso, wall_clock
 from warnd.engine.rules.lookup import PackFinder
@@ -26,6 +29,8 @@ from warnd.service.sites.watchlist import Watchlist, build_watchlist
 
 # Each is explained afresh, which is slow beside the replay itself.
 _EMAILS_SHOWN, _PLACES_SHOWN = 60, 200
+# A landslide is recorded before the reading of its day is in, and that reading may be late.
+_DAYS_AFTER_LAST_READING = 2
 
 
 class ReplayRequest(NamedTuple):
@@ -45,10 +50,13 @@ def replay(settings: LoadedSettings, request: ReplayRequest) -> dict[str, Any]:
     """Replay the stored readings, write the report's folder, and return `results.json`."""
     watchlists, out = watchlists_for(settings, request.rules), request.out
     first = next(iter(watchlists.values()))
+    files.refuse_to_overwrite_inventory(out)
     with open_archive(settings) as archive:
-        past = Replay(archive, first, request.first_day, request.last_day, request.landslides)
+        days_asked = request.first_day, request.last_day
+        past = Replay(archive, first, *days_asked, request.landslides, ISSUED in watchlists)
         for number, (name, watchlist) in enumerate(watchlists.items()):
-            days = files.days_file(_rules_folder(out, number, name), past.period, watchlist)
+            indicators = [] if name == ISSUED else files.indicator_names(watchlist)
+            days = files.days_file(_rules_folder(out, number, name), past.period, indicators)
             with days if request.days else nullcontext() as add_days:
                 past.try_rules(name, watchlist, add_days)
         past.write(out, request.title, request.emails)
@@ -65,12 +73,22 @@ class Replay:
         first_day: int | None,
         last_day: int | None,
         landslides: "InventorySource | None",
+        on_record: bool = False,
     ) -> None:
-        self.archive = archive
-        self.period = choose_period(archive.records(watchlist), first_day, last_day, wall_clock())
+        """Choose the period. If `on_record`, it is by default that in which the service ran."""
+        self.archive, records = archive, archive.records(watchlist)
+        period = choose_period(records, first_day, last_day, wall_clock())
+        if on_record:
+            period = running_period(records, period, from_start=first_day is None)
+        today = Calendar(watchlist.settings.timezone).day_at(period.now_s)
+        last_date = min(period.last_day + _DAYS_AFTER_LAST_READING * period.open_ended, today)
         known = known_landslides(landslides, watchlist, archive)
-        self.inventory = known.within(self.period.first_day, self.period.last_day)
-        self.is_scored = landslides is not None or bool(self.inventory.landslides)
+        known = known.within(period.first_day, period.last_day, last_date).without_placeholders()
+        for slide in known.landslides:
+            period = period.through(slide.day, slide.span_s[1])
+        self.period, self.inventory = period, known
+        self.is_scored = landslides is not None or bool(known.rows)
+        self.inventories: list[Inventory] = []  # what could be scored under each set of rules
         self.backtests: list[Backtest] = []
         self.summaries: list[Summary] = []
         self._mail: list[list[Mail]] = []
@@ -78,24 +96,27 @@ class Replay:
     def try_rules(
         self, name: str, watchlist: Watchlist, add_days: Callable[[SiteRun], None] | None
     ) -> Backtest:
-        """Backtest a watchlist's rules. `add_days` is handed each site's days in turn."""
+        """Backtest a watchlist's rules, or read the record. `add_days` gets each site's days."""
         feeds, records = watchlist.settings.feeds, self.archive.records(watchlist)
         hindsight = bool(add_days or self.is_scored or feeds.forecast or feeds.open_meteo)
-        backtest = run_backtest(name, records, self.period, hindsight, add_days)
+        if name == ISSUED:
+            backtest = read_record(records, self.period, add_days)
+        else:
+            backtest = run_backtest(name, records, self.period, hindsight, add_days)
         self.backtests.append(backtest)
-        self._mail.append(list(plan_mail(backtest)))
-        self.summaries.append(summarise(backtest, self._mail[-1], self.inventory.landslides))
+        self.inventories.append(without_unwatched(self.inventory, backtest.sites, self.period))
+        self._mail.append(list(read_mail(backtest) if backtest.is_record else plan_mail(backtest)))
+        self.summaries.append(summarise(backtest, self._mail[-1], self.inventories[-1]))
         return backtest
 
     @property
     def results(self) -> dict[str, Any]:
         """What `results.json` holds."""
-        scored, left_out = len(self.inventory.landslides), dict(self.inventory.left_out)
         return {
             "from": date_of(self.period.first_day),
             "to": date_of(self.period.last_day),
             "sites": len(self.backtests[0].sites),
-            "landslides": {"scored": scored, "left_out": left_out},
+            "landslides": self.summaries[0]["landslides"],
             "rules": self.summaries,
         }
 
@@ -104,11 +125,12 @@ class Replay:
         for number, (backtest, all_mail) in enumerate(zip(self.backtests, self._mail, strict=True)):
             folder = _rules_folder(out, number, backtest.name)
             folder.mkdir(parents=True, exist_ok=True)
-            files.write_episodes_and_messages(folder, backtest, all_mail)
-            if emails:
+            files.write_tables(folder, backtest, self.inventories[number], all_mail)
+            if emails and not backtest.is_record:
                 _write_emails(backtest, all_mail, folder / "emails")
         inventory = self.inventory if self.is_scored else None
-        shown = _newest_messages(self.backtests[0], self._mail[0])
+        first = self.backtests[0]
+        shown = [] if first.is_record else _newest_messages(first, self._mail[0])
         report = build_report(self.backtests, self.summaries, inventory, shown, title)
         return report.write(out, self.results)
 
@@ -116,11 +138,11 @@ class Replay:
 def watchlists_for(settings: LoadedSettings, rules: Sequence[str]) -> Mapping[str, Watchlist]:
     """Give the sites each choice of rules in turn, under the name by which it is reported.
 
-    A choice is "current", a pack, or a folder of rules, as `calibrate` writes.
+    A choice is "current", "issued", a pack, or a folder of rules, as `calibrate` writes.
     """
     watchlists = {}
     for choice in dict.fromkeys(rules or ["current"]):
-        if choice == "current":
+        if choice in ("current", ISSUED):
             watchlist = build_watchlist(settings)
             name = watchlist.packs[0].name if len(watchlist.packs) == 1 else "the sites' own rules"
         else:
@@ -130,7 +152,8 @@ def watchlists_for(settings: LoadedSettings, rules: Sequence[str]) -> Mapping[st
             watchlist = build_watchlist(settings, packs)
             is_one = len(watchlist.packs) == 1 and not Path(choice).is_dir()
             name = watchlist.packs[0].name if is_one else choice
-        watchlists[choice if name in watchlists else name] = watchlist
+        is_taken = name in watchlists or ISSUED in (name, choice)
+        watchlists[choice if is_taken else name] = watchlist
     return watchlists
 
 

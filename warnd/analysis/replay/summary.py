@@ -1,20 +1,20 @@
 """The figures of one backtest, as `results.json` holds them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
-from warnd.analysis.landslides import Landslide
+from warnd.analysis.landslides import Inventory, Landslide
 from warnd.analysis.replay.backtest import Backtest
 from warnd.analysis.replay.mail import Mail
 from warnd.analysis.replay.outlooks import score_outlooks
-from warnd.analysis.replay.verification import verify
+from warnd.analysis.replay.verification import COLUMNS, Timing, is_regional, verify
 from warnd.core.geography import distance_km
 from warnd.core.levels import ALERT_LEVELS, DataState
 from warnd.core.messages import Kind
 from warnd.core.times import date_of
-from warnd.core.units import DAY_S, YEAR_DAYS
+from warnd.core.units import DAY_S, HOUR_S, YEAR_DAYS
 from warnd.engine.rules.pack import Pack
 from warnd.service.sites.watchlist import WatchedSite
 
@@ -24,15 +24,19 @@ _YEAR_S = YEAR_DAYS * DAY_S
 Summary = dict[str, Any]
 
 
-def summarise(
-    backtest: Backtest, all_mail: Sequence[Mail], landslides: Sequence[Landslide]
-) -> Summary:
+def summarise(backtest: Backtest, all_mail: Sequence[Mail], inventory: Inventory) -> Summary:
     """Count a backtest's episodes and messages, and score it against landslides and forecasts."""
     sites, watchlist = backtest.sites, backtest.records.watchlist
+    landslides, is_record = inventory.landslides, backtest.is_record
+    packs = [] if is_record else watchlist.packs
     known_s = max(sum(site.seconds_known for site in sites), 1)
     summary: Summary = {
         "name": backtest.name,
-        "packs": [{"name": p.name, "valid_for": p.file.valid_for} for p in watchlist.packs],
+        "packs": [{"name": p.name, "valid_for": p.file.valid_for} for p in packs],
+        "is_record": is_record,
+        "landslides": {"scored": len(landslides), "left_out": dict(inventory.left_out)},
+        "day_unit": "day" if len(sites) == 1 or is_regional(landslides) else "site-day",
+        "site_hours_scored": sum(site.seconds_known for site in sites) / HOUR_S,
         "levels": {},
         "never_known": sorted({name for site in sites for name in site.never_known}),
         "blind_share_of_days": np.mean(
@@ -41,18 +45,23 @@ def summarise(
         "messages": {mail.recipient: _count_kinds(mail) for mail in all_mail},
     }
     for level in ALERT_LEVELS:
-        episodes = sum(len(site.episodes(level).start_s) for site in sites)
+        episodes = sum(site.episode_count(level) for site in sites)
         summary["levels"][str(level)] = {
             "episodes": episodes,
+            "zone_episodes": sum(zone.episode_count(level) for zone in backtest.zones),
             "episodes_per_site_year": episodes / known_s * _YEAR_S,
             "share_of_time": sum(site.seconds_at(level) for site in sites) / known_s,
         }
     if landslides:
-        summary["scores"] = list(verify(sites, landslides, backtest.period))
-        summary["landslides_seen_by_rules"] = _count_seen(
-            list(watchlist.sites.values()), landslides
-        )
-    if "rule_level" in sites[0].daily:
+        timings: Iterable[Timing] = ["issued"] if is_record else COLUMNS
+        summary["scores"] = list(verify(sites, landslides, backtest.period, timings))
+        seen = 0 if is_record else _count_seen(list(watchlist.sites.values()), landslides)
+        summary["landslides_seen_by_rules"] = seen
+    if is_record:
+        period_s = sum(site.stop_s + 1 - site.start_s for site in sites)
+        summary["unwatched_share_of_time"] = 1 - known_s / max(period_s, 1)
+        summary["undelivered_alerts"] = sum(mail.undelivered_alerts for mail in all_mail)
+    elif "rule_level" in sites[0].daily:
         summary["outlooks"] = score_outlooks(backtest)
     return summary
 

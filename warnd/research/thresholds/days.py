@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from warnd.analysis.calibration.audit import NEW_YEAR, find_placeholders
+from warnd.analysis.placeholders import NEW_YEAR, find_placeholders
 from warnd.core.errors import InputError
 from warnd.engine.indicators import catalogue
 from warnd.engine.revisions import Revisions

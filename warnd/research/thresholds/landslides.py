@@ -67,7 +67,9 @@ def at_gauges(
     """Find the gauge of each landslide's site or, by its coordinates, all within `radius_km`."""
     by_site = {site: index for index, gauge in enumerate(gauges) for site in gauge.names}
     located, found = all(gauge.places for gauge in gauges), []
-    for site, day, at_s, point, _ in landslides:
+    for listed in landslides:
+        site, at_s, point = listed.site, listed.at_s, listed.point
+        day = listed.date if at_s is None else listed.day  # a study takes a bare date as written
         distances_km: dict[int, float] | None = None
         if point and located:
             distances_km = _within(radius_km, point, gauges)
