@@ -142,7 +142,7 @@ def test_it_warns_when_the_budget_catches_less_than_the_current_rules(tmp_path):
     said = office.calibrate("--watch-days", 5, "--warning-days", 1, landslides=SLOW_SLIDES[::7])
     fit = office.results["gauges"][0]["fit"]
     now = fit["current"]["watch"]["caught"]
-    assert f"where the current rules catch {now}" in said.err
+    assert f"and the current rules {now}" in said.err
     assert now in [option["outcome"]["caught"] for option in fit["options"]]
 
 

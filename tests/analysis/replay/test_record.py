@@ -18,7 +18,7 @@ ZONED = ONE_SITE + (
 
 
 def replay(station, inventory, *words):
-    """Give what the command said, and each landslide's level, lead and reason for being left out."""
+    """Give what the command said, and each landslide's level, lead and `left_out`."""
     station.write("slides.csv", inventory)
     words = "--landslides", station.folder / "slides.csv", "--days", *words
     said = station.command("replay", "--out", station.folder / "replay", *words)
@@ -103,7 +103,7 @@ def test_every_headline_adds_up_from_the_files(station):
     station.command("ingest")
     slides = ["03-03,slope", "03-03,slope", "03-03,other", "02-20,slope"]
     said, _ = replay(station, "date,site\n" + "".join(f"2024-{row}\n" for row in slides))
-    # Of the 38 days after the first reading, each site was at watch or above on the 3rd, and from the 8th to the 9th.
+    # Of 38 days with a level, each site was under alert on the 3rd, the 8th and the 9th.
     assert said.out.splitlines()[:2] == [
         "ft185: 7.9% of the time would have been at watch or above, "
         "in 6 episodes: 4 at sites and 2 in zones",

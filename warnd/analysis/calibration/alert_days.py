@@ -42,8 +42,10 @@ class RankedDays:
     def reranked(self, highest: Values) -> Self:
         """Rank the same days by another score, which has a value for each day of the history."""
         order = np.argsort(highest[self.index])
-        columns = self.index, highest[self.index], self.weight, self.water_year, self.reported
-        return type(self)(*(column[order] for column in columns))
+        index, weight = self.index[order], self.weight[order]
+        return type(self)(
+            index, highest[index], weight, self.water_year[order], self.reported[order]
+        )
 
     @property
     def extreme(self) -> float:
