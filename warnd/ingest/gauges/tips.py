@@ -13,6 +13,7 @@ LONGEST_SILENCE_S = 366 * DAY_S
 MAX_PERIODS = 6_000_000
 _ROWS_THAT_SHOW_A_SCHEDULE = 3
 _LONGEST_DRY_STEP_S = 6 * HOUR_S
+_OUTAGE_STEPS = 1.5  # a longer silence has missed a row
 
 
 def dry_step_s(at_s: Seconds, rain_um: NDArray[np.float64]) -> float:
@@ -27,7 +28,7 @@ def dry_step_s(at_s: Seconds, rain_um: NDArray[np.float64]) -> float:
 def with_dry_silences(intervals: RainIntervals, step_s: int, stamps_end: bool) -> RainIntervals:
     """Fill the silences of a logger that writes every `step_s` in rain, and less often when dry.
 
-    A silence that is longer than its dry step is an outage, and stays a gap.
+    A silence that misses a dry row is an outage, and stays a gap.
     """
     start_s, end_s, rain_um = intervals.start_s, intervals.end_s, intervals.rain_um
     at_s = end_s if stamps_end else start_s
@@ -36,7 +37,7 @@ def with_dry_silences(intervals: RainIntervals, step_s: int, stamps_end: bool) -
     usual_s = dry_step_s(at_s, rain_um)
     if not 1.5 * step_s < usual_s <= _LONGEST_DRY_STEP_S:
         return intervals
-    dry = (start_s[1:] > end_s[:-1]) & (np.diff(at_s) <= 1.1 * usual_s)
+    dry = (start_s[1:] > end_s[:-1]) & (np.diff(at_s) <= _OUTAGE_STEPS * usual_s)
     dry &= (rain_um[:-1] >= 0) & (rain_um[1:] >= 0)
     # A dry row takes in the silence on its own side, as it does in a file with no rain yet.
     before = np.flatnonzero(dry)
@@ -62,7 +63,7 @@ def outages(tips: RainIntervals) -> NDArray[np.bool_]:
         return np.zeros(silence_s.size, bool)
     last_dry_s = np.maximum.accumulate(np.where(dry, tips.end_s, -np.inf))
     on_schedule = (tips.end_s - last_dry_s)[:-1] <= usual_s + DAY_S
-    return on_schedule & (silence_s > 1.5 * usual_s)
+    return on_schedule & (silence_s > _OUTAGE_STEPS * usual_s)
 
 
 def on_periods(
