@@ -74,7 +74,8 @@ def _the_one(table: Table, found: list[str], what: str, setting: str) -> str:
     wide = ' If each column is a gauge, set gauge_column = "*".' * (what == "rain")
     if found:
         cause = f"the {what} could be in {' or '.join(map(quoted, found[:6]))}"
-        raise InputError(table.name, cause, f"Set {setting} to the right one.{wide}")
+        cure = f'Name the right one, as in {setting} = "{found[0]}".{wide}'
+        raise InputError(table.name, cause, cure)
     cause = f"no column is plainly the {what}"
     raise InputError(table.name, cause, f"Set {setting}. {table.list_columns()}{wide}")
 

@@ -13,7 +13,7 @@ from warnd.core.errors import InputError
 from warnd.ingest.gauges import columns as gauge_columns
 from warnd.ingest.tables.cells import Column, key, quoted
 from warnd.ingest.tables.date_columns import find_part, whole
-from warnd.ingest.tables.dates import full_year, month_number, parse_stamps
+from warnd.ingest.tables.dates import full_year, looks_like_date, month_number, parse_stamps
 from warnd.ingest.tables.table import Table
 
 Month = tuple[int, int]
@@ -92,6 +92,8 @@ def _months_of_rows(table: Table, settings: GaugeFormat) -> list[Month | None]:
 def _month_columns(table: Table) -> dict[int, str]:
     if not (find_part(table, "day") or table.header[0] == ""):
         return {}
+    if any(map(looks_like_date, table.columns[0].distinct[:5])):
+        return {}  # its rows have dates of their own, and "Out" is outdoors, not outubro
     months = {i: name for i, name in enumerate(table.header) if _month(name, 2000)}
     return months if len(months) > 1 or len(table.header) == 2 else {}
 

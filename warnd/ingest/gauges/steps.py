@@ -68,8 +68,9 @@ def step_when_wet(times_s: Seconds, rain_um: NDArray[np.float64], step: Step) ->
     if not step.regular or step.length_s > HOUR_S or not (rain_um > 0).any():
         return step
     gaps_s = gaps_between(times_s[rain_um > 0])
+    slow_count = (gaps_s == step.length_s).sum()
     gaps_s = gaps_s[gaps_s < step.length_s - _slack_s(step.length_s)]
-    if gaps_s.size < 2 or (wet_s := commonest(gaps_s)) not in _STEPS_S:
+    if gaps_s.size < max(2, slow_count) or (wet_s := commonest(gaps_s)) not in _STEPS_S:
         return step
     return step if (gaps_s % wet_s).any() or step.length_s % wet_s else Step(wet_s, False)
 

@@ -6,6 +6,7 @@ The `csv` module does the splitting, except that pandas takes large blocks of re
 import csv
 import io
 import re
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -86,42 +87,49 @@ def _spaces_between_columns(lines: list[str]) -> str:
     """Give the spaces that split the first lines of numbers as they do the header, if any do."""
     lines = [line for line in lines if line.strip("-=_ ")]
     first = next((i for i, line in enumerate(lines) if re.search(r"(^| )\d\S* +[-\d]", line)), 0)
-    for spaces in (" ", _WIDE_GAP) if first else ():
+    if not first:
+        return ""
+    # In "Rain (mm)", one space does not part two names.
+    for spaces in (
+        (_WIDE_GAP, " ") if re.search(r"\w [(\[]", lines[first - 1]) else (" ", _WIDE_GAP)
+    ):
         names, *rows = (_CELL[spaces].findall(line) for line in lines[first - 1 : first + 20])
-        has_bare_unit = any(name.startswith(("(", "[")) for name in names[1:]) and spaces == " "
-        widths = [len(row) for row in rows]
-        if 1 < len(names) == max(set(widths), key=widths.count) and not has_bare_unit:
+        if 1 < len(names) == _usual_width(rows):
             return spaces
     return ""
 
 
-def _split_at_spaces(lines: list[str], spaces: str) -> Iterator[list[str]]:
-    """Split lined-up text. The cells of a short row keep their places, so a blank shifts none."""
-    rows = [list(_CELL[spaces].finditer(line)) for line in lines]
+def _usual_width(rows: list[list[str]]) -> int:
     widths = Counter(len(row) for row in rows if row)
-    width = max(widths, key=lambda n: (widths[n], n), default=0)
-    full = next((row for row in rows if len(row) == width), [])
-    for row in rows:
-        cells = [cell[0] for cell in row]
+    return max(widths, key=lambda width: (widths[width], width), default=0)
+
+
+def _split_at_spaces(lines: list[str], spaces: str, width: int | None) -> Iterator[list[str]]:
+    """Split lined-up text. The cells of a short row keep their places, so a blank shifts none."""
+    cell = _CELL[spaces]
+    rows = list(map(str.split if spaces == " " else cell.findall, lines))
+    width = width or _usual_width(rows)
+    full = next((line for line, row in zip(lines, rows, strict=True) if len(row) == width), "")
+    for line, row in zip(lines, rows, strict=True):
         if len(row) == width:
-            full = row
+            full = line
         elif len(row) < width:
-            under = [
-                [i for i, o in enumerate(full) if o.start() < cell.end() and cell.start() < o.end()]
-                for cell in row
-            ]
-            if all(len(places) == 1 for places in under) and len({u[0] for u in under}) == len(row):
-                placed = {places[0]: cell for places, cell in zip(under, cells, strict=True)}
-                cells = [placed.get(i, "") for i in range(width)]
-        yield cells
+            ends = [above.end() for above in cell.finditer(full)]
+            places = [bisect_right(ends, own.start()) for own in cell.finditer(line)]
+            if len(set(places) - {len(ends)}) == len(row):
+                placed = dict(zip(places, row, strict=True))
+                row = [placed.get(place, "") for place in range(width)]
+        yield row
 
 
-def split_rows(text: str, separator: str, first_line: int = 1) -> Iterator[NumberedRow]:
+def split_rows(
+    text: str, separator: str, first_line: int = 1, width: int | None = None
+) -> Iterator[NumberedRow]:
     """Split text into its rows that are not blank. A stray quote spoils only its own line."""
     reader = partial(csv.reader, delimiter=separator[0], skipinitialspace=True)
     lines = text.split("\n")
     if '"' not in text or separator == _WIDE_GAP:
-        rows = _split_at_spaces(lines, separator) if separator in _CELL else reader(lines)
+        rows = _split_at_spaces(lines, separator, width) if separator in _CELL else reader(lines)
         yield from compress(enumerate(rows, first_line), map(str.strip, lines))
         return
     at = 0
@@ -152,7 +160,7 @@ def split_block(text: str, separator: str, width: int, first_line: int) -> Block
         raise csv.Error(f"its rows are far shorter than its header of {width:,} names")
     if len(text) > _WORTH_PANDAS_CHARS and (columns := _by_pandas(text, separator, width, count)):
         return Block(columns, np.arange(first_line, first_line + count, dtype=np.int32), [])
-    return block_of(split_rows(text, separator, first_line), width)
+    return block_of(split_rows(text, separator, first_line, width), width)
 
 
 def _by_pandas(text: str, separator: str, width: int, count: int) -> list[Column]:

@@ -27,9 +27,9 @@ from warnd.store.readings import sources_of_gauge
 from warnd.store.rereading import measured_totals_um
 
 _PATCHY = (
-    "its rows cover under 90% of the time, so few days are observed and levels are slow to fall. "
-    'If it logs only when it rains, set kind = "events".'
+    "its rows cover under 90% of the time, so few days are observed and levels are slow to fall."
 )
+_ONLY_WET = ' If it logs only when it rains, set kind = "events".'
 
 
 def review_tables(watchlist: Watchlist, try_feeds: bool) -> Iterator[CheckFinding]:
@@ -65,7 +65,8 @@ def review_gauges(
                 first_starts_s[source] = min(first_s, first_starts_s.get(source, first_s))
             count += len(readings)
             if _is_patchy(readings):
-                yield CheckFinding("note", f"{source}: {_PATCHY}")
+                mostly_wet = bool(2 * np.count_nonzero(readings["value"]) > len(readings))
+                yield CheckFinding("note", f"{source}: {_PATCHY}{_ONLY_WET * mostly_wet}")
     if count:
         yield CheckFinding("ok", f"{feed.name}: {counted(count, 'reading')}")
 
