@@ -32,5 +32,6 @@ def matplotlib_families() -> list[str]:
 
     # It has one weight, which must serve for bold titles too.
     for weight in 400, 700:
-        fontManager.ttflist.append(FontEntry(str(_EAST_ASIAN), "East Asian", weight=weight))
+        entry = FontEntry(fname=str(_EAST_ASIAN), name="East Asian", weight=weight, size="scalable")
+        fontManager.ttflist.append(entry)
     return ["DejaVu Sans", "East Asian"]

@@ -57,7 +57,8 @@ class _StoredText:
 
     def values_in(self, text: str) -> dict[str, str] | None:
         """Give the values with which it was filled to make a text; None if it was not."""
-        if self.longest not in text:
+        # A closing stop is no part of the last value.
+        if self.longest not in text or (text.endswith((".", ";")) and not self.fixed[-1]):
             return None
         names = _PLACEHOLDER.findall(self.original)
         groups = [r"(\d[\d,.]*)" if name in ("n", "count") else "(.+?)" for name in names]
@@ -146,6 +147,6 @@ def catalogue_of(language: str) -> Catalogue:
         with (LOCALE_FOLDER / f"{language}.po").open("rb") as file:
             entries = read_po(file, abort_invalid=True)
         return Catalogue(entries, get_decimal_symbol(language), get_group_symbol(language))
-    except Exception:  # the alert must go out
-        structlog.get_logger().exception("a catalogue cannot be read", language=language)
+    except Exception as error:  # the alert must go out
+        structlog.get_logger().error("a catalogue is damaged", language=language, fault=str(error))
         return Catalogue()

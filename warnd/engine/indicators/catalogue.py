@@ -85,6 +85,7 @@ FAMILIES = {
         for name, one in SOIL_INDICATORS.items()
     },
 }
+_SINGULAR = {"cr1": N_("1-day rain"), "ar1": N_("rain of the day before")}
 # With no earthquake these hold; anything else that is not given is unavailable.
 _UNLESS_GIVEN = {"pgv": 0.0, "days_since_shaking": np.inf}
 
@@ -124,7 +125,7 @@ def find(name: str) -> Indicator | None:
             return np.where(revisions.timed, family.compute(revisions, n), np.nan)
         return np.full(len(revisions), _UNLESS_GIVEN.get(name, np.nan))
 
-    label = N_("rain of the day before") if name == "ar1" else family.label % {"n": n}
+    label = _SINGULAR.get(name) or family.label % {"n": n}
     return Indicator(name, label, family.unit, family.lookback_days(n), needs, n, values)
 
 

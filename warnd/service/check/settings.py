@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from warnd.alerts.undelivered import sample_drafts
 from warnd.alerts.wording import Writer
 from warnd.core.errors import InputError
+from warnd.core.languages import shipped_language
 from warnd.core.text import counted
 from warnd.engine.rules.floors import verdict_on
 from warnd.engine.rules.pack import Pack
@@ -43,6 +44,12 @@ def review_mail(watchlist: Watchlist) -> Iterator[CheckFinding]:
                 read(smtp)
             except InputError as error:
                 yield CheckFinding("fault", f"No mail can be sent. {error}")
+    cap = watchlist.settings.cap
+    if cap and shipped_language(cap.language) not in (None, "en"):
+        said = (
+            "Public alerts use a translation that a language model made, and nobody has reviewed."
+        )
+        yield CheckFinding("note", f"{said} Have a fluent speaker read one.")
     if watchlist.settings.messages.templates:
         writer, recipients = Writer(watchlist.settings), watchlist.settings.recipients
         for name in {recipient.language: name for name, recipient in recipients.items()}.values():
