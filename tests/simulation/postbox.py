@@ -1,8 +1,10 @@
 """The mail server of the simulation, and what a reader would take from each message."""
 
 import asyncio
+import csv
 import email
 import re
+from datetime import datetime
 from email.utils import parsedate_to_datetime
 from typing import NamedTuple
 
@@ -11,10 +13,9 @@ from tests.support.mailserver import MailServer, wait_until
 LEVELS = {"normal": 0, "watch": 1, "warning": 2}
 _LEVEL = "(?P<level>(?i:normal|watch|warning))"
 _DATE = r"(?P<date>\d+ \w{3})"
-# The heading of a place's section, or its line under "Also".
+# The heading of a message about one site. Any other has a sheet.
 _IN_FULL = re.compile(rf"^(?:.*?{_LEVEL}(?: level on {_DATE})?)?.*: (?P<place>\w+)\n-----", re.M)
 _SOURCE = re.compile(r"^(?P<source>[a-z]+)\d* .* It serves (?P<sites>.*)\.$", re.M)
-_IN_BRIEF = re.compile(rf"^- (?P<place>\w+), (?:{_LEVEL}|unknown)\.(?: {_DATE})?", re.M)
 
 
 class Letter(NamedTuple):
@@ -30,25 +31,41 @@ class Letter(NamedTuple):
 
 
 def read_letter(address, content):
-    message = email.message_from_bytes(content[: content.index(b"Content-Type: text/html")])
-    text = message.get_payload(0).get_payload(decode=True).decode().replace("\r\n", "\n")
+    message = email.message_from_bytes(content)
+    parts = {part.get_filename() or part.get_content_type(): part for part in message.walk()}
+    text = parts["text/plain"].get_payload(decode=True).decode().replace("\r\n", "\n")
+    sheet = parts["sites.csv"].get_payload(decode=True) if "sites.csv" in parts else b""
+    rows = list(csv.DictReader(sheet.decode("utf-8-sig").splitlines()))
     kind = message["X-Warnd-Kind"]
     at_s = int(parsedate_to_datetime(message["Date"]).timestamp())
-    return Letter(address, message["Message-ID"].strip(), at_s, kind, _facts(kind, text), text)
+    return Letter(
+        address, message["Message-ID"].strip(), at_s, kind, _facts(kind, text, rows), text
+    )
 
 
-def _facts(kind, text):
+def _facts(kind, text, rows):
     """Each (site, source) of a notice about sources; otherwise each (place, level, date)."""
     if kind.startswith("source"):
         found = _SOURCE.finditer(text)
         return frozenset((site, m["source"]) for m in found for site in m["sites"].split(", "))
-    in_full, _, in_brief = text.partition("\nAlso\n-----")
     facts = set()
-    for match in [*_IN_FULL.finditer(in_full), *_IN_BRIEF.finditer(in_brief)]:
+    for match in map(_as_match, filter(_is_news, rows)) if rows else _IN_FULL.finditer(text):
         level = LEVELS.get(str(match["level"]).lower(), 0)
         date = match["date"] if kind == "crossing" else None
         facts.add((match["place"], None if kind in ("blind", "recovered") else level, date))
     return frozenset(facts)
+
+
+def _is_news(row):
+    return row.get("news")
+
+
+def _as_match(row):
+    level = row.get("crossed_level") or row["level"]
+    if row["news"] == "outlook":
+        level = row["forecast_level"]
+    day = row.get("crossed_from") and datetime.fromisoformat(row["crossed_from"])
+    return {"place": row["name"], "level": level, "date": day and f"{day.day} {day:%b}"}
 
 
 class Postbox(MailServer):

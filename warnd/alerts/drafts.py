@@ -3,18 +3,22 @@
 import re
 import shlex
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
+from warnd.alerts.briefing import Briefing, Region
+from warnd.alerts.budget import NAME_WORDS, shortened
 from warnd.alerts.notices import Notice
 from warnd.alerts.report import PlaceReport, SourceReport
+from warnd.alerts.sheets import change_rows, place_rows, source_rows
 from warnd.alerts.wording import Draft
 from warnd.charts.site import Chart
 from warnd.core.levels import DataState, Level
 from warnd.core.messages import SOURCE_KINDS, Kind, Message
 
-IN_FULL = 3  # places; the rest get a line each
-MOST_LINES = 2_000
+# Layouts from before the briefing tell so many places in full, and give so many a line each.
+IN_FULL, MOST_LINES = 3, 2_000
 ACKNOWLEDGED_KINDS = (Kind.ALERT, Kind.ESCALATION, Kind.RESUMED, Kind.REMINDER)
 _CALMING_KINDS = (Kind.STAND_DOWN, Kind.RESUMED)
 
@@ -40,6 +44,7 @@ def draft_news(
     chart: Callable[[str], Chart | None],
     newly_blind: Collection[str] = (),
     compare: Callable[[PlaceReport], PlaceReport] = lambda place: place,
+    region: Region | None = None,
 ) -> Draft:
     """Draft one message from notices of one kind, worst first.
 
@@ -48,12 +53,18 @@ def draft_news(
     """
     if kind in SOURCE_KINDS:
         return _draft_sources(recipient, kind, at_s, notices)
-    worst = notices[0]
+    region = region or Region()
+    reader = region.recipients.get(recipient)
+    notices = _with_reports(notices, lambda place: _advised(place, reader.advice if reader else {}))
+    sheets = {"sites": place_rows(Briefing(notices, region), kind)}
+    notices = _with_short_names(notices)
+    briefing, worst = Briefing(notices, region, compare), notices[0]
     to_acknowledge = unacknowledged(kind, notices)
     charted = (worst.sites or [worst.place])[0]
     facts = {
         "level": worst.level,
         "notices": notices,
+        "briefing": briefing,
         "in_full": [_compared(notice, compare) for notice in notices[:IN_FULL]],
         "in_brief": notices[IN_FULL:MOST_LINES],
         "left_out": max(len(notices) - MOST_LINES, 0),
@@ -64,8 +75,43 @@ def draft_news(
         "ack_command": ack_command([place.id for place in to_acknowledge]),
     }
     places = [report.id for notice in notices for report in [notice.place, *notice.sites]]
-    image = None if charted.sites or charted.date is None else chart(charted.id)
-    return Draft(at_s, recipient, str(kind), Level.named(worst.level), facts, tuple(places), image)
+    image = briefing.map or (None if charted.sites or charted.date is None else chart(charted.id))
+    level = Level.named(worst.level)
+    return Draft(at_s, recipient, str(kind), level, facts, tuple(places), image, sheets=sheets)
+
+
+def _with_reports(
+    notices: Sequence[Notice], change: Callable[[PlaceReport], PlaceReport]
+) -> list[Notice]:
+    return [
+        notice._replace(
+            place=change(notice.place),
+            sites=list(map(change, notice.sites)),
+            members=list(map(change, notice.members)),
+        )
+        for notice in notices
+    ]
+
+
+def _advised(place: PlaceReport, advice: Mapping[Any, str]) -> PlaceReport:
+    """Put a recipient's own advice for a level in the place of the pack's."""
+    own = advice.get(place.level)
+    return place.model_copy(update={"advice": own}) if own else place
+
+
+def _short_named(place: PlaceReport) -> PlaceReport:
+    name = shortened(place.name, NAME_WORDS)
+    return place if name == place.name else place.model_copy(update={"name": name})
+
+
+def _with_short_names(notices: Sequence[Notice]) -> list[Notice]:
+    """Cut long names, lest they crowd out the level that follows them."""
+    return [
+        notice._replace(
+            worse=[replace(w, site_name=shortened(w.site_name, NAME_WORDS)) for w in notice.worse]
+        )
+        for notice in _with_reports(notices, _short_named)
+    ]
 
 
 def _compared(notice: Notice, compare: Callable[[PlaceReport], PlaceReport]) -> Notice:
@@ -84,11 +130,12 @@ def _draft_sources(recipient: str, kind: Kind, at_s: int, notices: list[Notice])
     for notice in notices:
         assert notice.source
         of_source = by_name.setdefault(notice.source.name, SourceNotice(notice.source, []))
-        of_source.sites.append(notice.place)
+        of_source.sites.append(_short_named(notice.place))
     sources = [by_name[name] for name in sorted(by_name)]
     level, places = notices[0].level, tuple(notice.place.id for notice in notices)
     facts = {"level": level, "sources": sources}
-    return Draft(at_s, recipient, str(kind), Level.named(level), facts, places, layout="source")
+    draft = Draft(at_s, recipient, str(kind), Level.named(level), facts, places, layout="source")
+    return draft._replace(sheets={"sites": source_rows(notices)})
 
 
 def ack_command(places: Sequence[str], message_id: str = "") -> str:
@@ -97,7 +144,7 @@ def ack_command(places: Sequence[str], message_id: str = "") -> str:
     With a message's id, it acknowledges no alert that began after that message.
     """
     option = ["--message", message_id] if message_id else []
-    if len(places) > IN_FULL:
+    if len(places) > IN_FULL or len(" ".join(places).split()) > NAME_WORDS:
         return shlex.join(["warnd", "ack", "--all", *option])
     if any(place.startswith("-") for place in places):
         return shlex.join(["warnd", "ack", *option, "--", *places])
@@ -113,24 +160,47 @@ def acknowledging_as(original: Message, draft: Draft) -> Draft:
 
 
 def draft_digest(
-    recipient: str, at_s: int, places: list[PlaceReport], **health: Sequence[Any]
+    recipient: str,
+    at_s: int,
+    places: list[PlaceReport],
+    region: Region | None = None,
+    **health: Sequence[Any],
 ) -> Draft:
     """Draft a daily digest.
 
     `health` holds the lists `changes`, `crossings`, `problems` and `undelivered`.
     """
-    ranked = sorted(places, key=lambda r: (r.badness[0], r.is_unseen, r.badness), reverse=True)
+    region = region or Region()
+    reader = region.recipients.get(recipient)
+    notices = as_they_stand([_advised(place, reader.advice if reader else {}) for place in places])
+    sheets = {
+        "sites": place_rows(Briefing(notices, region), Kind.DIGEST),
+        "changes": change_rows([*health["changes"], *health["crossings"]]),
+        **{key: [one._asdict() for one in health[key]] for key in ("problems", "undelivered")},
+    }
+    health |= {key: _with_short_names(health[key]) for key in ("changes", "crossings")}
+    briefing = Briefing(_with_short_names(notices), region)
+    ranked = [notice.place for notice in briefing.notices]
     sites = [report for report in ranked if not report.sites]
     notable = [report for report in ranked if _is_notable(report)]
     facts = {
         "level": ranked[0].level,
+        "briefing": briefing,
+        "health": health,
         "site_count": len(sites),
         "counts": Counter(report.shown_level for report in sites),
         "blind_count": sum(report.data == str(DataState.BLIND) for report in sites),
-        "places": (notable + [r for r in sites[: 5 * IN_FULL] if r not in notable])[:MOST_LINES],
+        "places": (notable + [r for r in sites[: 5 * IN_FULL] if not _is_notable(r)])[:MOST_LINES],
         **{key: entries[:MOST_LINES] for key, entries in health.items()},
     }
-    return Draft(at_s, recipient, str(Kind.DIGEST), Level.named(ranked[0].level), facts)
+    level, image = Level.named(ranked[0].level), briefing.map if notable else None
+    return Draft(at_s, recipient, str(Kind.DIGEST), level, facts, image=image, sheets=sheets)
+
+
+def as_they_stand(places: Sequence[PlaceReport]) -> list[Notice]:
+    """Make a notice, with no news, of each place. The worst come first."""
+    ranked = sorted(places, key=lambda r: (r.badness[0], r.is_unseen, r.badness), reverse=True)
+    return [Notice(place, place.level, place.level, []) for place in ranked]
 
 
 def _is_notable(report: PlaceReport) -> bool:
@@ -140,8 +210,10 @@ def _is_notable(report: PlaceReport) -> bool:
 
 def draft_removal(recipient: str, at_s: int, places: list[PlaceReport]) -> Draft:
     """Draft the notice that places have left the settings while under alert."""
-    ranked = sorted(places, key=lambda report: report.badness, reverse=True)[:MOST_LINES]
-    return Draft(at_s, recipient, "removed", ranked[0].badness[0], {"places": ranked})
+    ranked = sorted(places, key=lambda report: report.badness, reverse=True)
+    facts = {"places": list(map(_short_named, ranked))}
+    sheets = {"sites": [{"id": one.id, "name": one.name, "level": one.level} for one in ranked]}
+    return Draft(at_s, recipient, "removed", ranked[0].badness[0], facts, sheets=sheets)
 
 
 def draft_drill(recipient: str, at_s: int, place_count: int) -> Draft:

@@ -78,7 +78,8 @@ def draft_notice(
         **method,
     }
     level = Level.NORMAL if not sites else Level.WARNING if sites[0].band >= HIGH else Level.WATCH
-    return Draft(at_s, recipient, KIND, level, facts, tuple({*now, *told}), image)
+    places = tuple({*now, *told})
+    return Draft(at_s, recipient, KIND, level, facts, places, image, sheets={"sites": rows})
 
 
 def draft_withdrawal(recipient: str, at_s: int, quake: Quake, told: ToldBands, stage: str) -> Draft:

@@ -23,6 +23,7 @@ class Notice(NamedTuple):
     source: SourceReport | None = None  # that is silent or back
     is_outlook: bool = False
     times_s: tuple[int, int] | None = None  # of a crossing, if the site rolls
+    members: Sequence[PlaceReport] = ()  # all of a zone's sites
 
     @property
     def shown_level(self) -> str:
@@ -54,6 +55,7 @@ def notices_of(
         dates = (date_of(first_day), date_of(last_day)) if crossing else None
         sites = [reports[site] for site in report.behind]
         notice = Notice(report, str(Level(level)), str(Level(previous)), sites, dates)
+        notice = notice._replace(members=[reports[site] for site in report.sites])
         if any(minutes):
             notice = notice._replace(times_s=(minutes[0] * MINUTE_S, minutes[1] * MINUTE_S))
         elif kind in SOURCE_KINDS:

@@ -9,30 +9,26 @@ from html import escape, unescape
 from typing import Any
 
 from warnd.alerts.notices import Notice
-from warnd.core.messages import Message
 
 
-def with_worsening_told(message: Message, notices: Sequence[Notice], words: Any) -> Message:
-    """Add what has got worse to a message, unless it already says so.
+def with_worse_in_subject(subject: str, notices: Sequence[Notice], words: Any) -> str:
+    """Add "(worse)" to a subject that lacks it. `words` are the recipient's phrases."""
+    if not (notices and notices[0].is_repeat):
+        return subject
+    ending = " ".join(words.worse_at(notices[0]).split())
+    return subject if ending in subject else f"{subject} ({ending})"
 
-    `words` are the phrases in the recipient's language.
-    """
 
-    def lacking(body: str) -> list[str]:
-        return [
-            f"{words.headings['worse']}, {n.place.name}: {words.worse(n.worse, n.place.sites)}"
-            for n in notices
-            if n.worse and words.worsening(n.worse[0], n.place.sites).strip() not in body
-        ]
-
-    subject, html = message.subject, message.html
-    if notices and notices[0].is_repeat:
-        ending = " ".join(words.worse_at(notices[0]).split())
-        subject = subject if ending in subject else f"{subject} ({ending})"
-    if html:
-        body = re.search(r"<body[^>]*>", html, re.IGNORECASE)
-        top = body.end() if body else 0
-        added = "".join(f"<p><b>{escape(line)}</b></p>" for line in lacking(unescape(html)))
-        html = html[:top] + added + html[top:]
-    text = "\n\n".join([*lacking(message.text), message.text])
-    return message._replace(subject=subject, text=text, html=html)
+def with_worse_in_body(body: str, is_html: bool, notices: Sequence[Notice], words: Any) -> str:
+    """Add what has got worse at the top of a body, unless it already says so."""
+    said = unescape(body) if is_html else body
+    lacking = [
+        f"{words.headings['worse']}, {n.place.name}: {words.worse(n.worse, n.place.sites)}"
+        for n in notices
+        if n.worse and words.worsening(n.worse[0], n.place.sites).strip() not in said
+    ]
+    if not is_html:
+        return "\n\n".join([*lacking, body])
+    opening = re.search(r"<body[^>]*>", body, re.IGNORECASE)
+    top = opening.end() if opening else 0
+    return body[:top] + "".join(f"<p><b>{escape(line)}</b></p>" for line in lacking) + body[top:]

@@ -231,6 +231,11 @@ class PlaceReport(BaseModel, frozen=True):
         return not self.rolls and any(_RAIN_TOTAL.fullmatch(one.name) for one in self.reasons)
 
     @property
+    def rain_readouts(self) -> tuple[Readout, ...]:
+        """Its values that are amounts of rain, and are known."""
+        return tuple(one for one in self.readouts if one.unit == "mm" and one.value is not None)
+
+    @property
     def main_sources(self) -> list[SourceReport]:
         """Its sources, without the interpolated gauges that have only a small part in its rain."""
         return [s for s in self.sources if s.share is None or s.share >= MAIN_SHARE]

@@ -34,19 +34,23 @@ class Missed(NamedTuple):
 def draft_unreached(recipient: str, warnings: Sequence[Unreached], at_s: int) -> Draft:
     """Draft the notice that warnings are not reaching some addresses."""
     facts = {"warnings": warnings[:_MOST_ADDRESSES], "count": len(warnings)}
-    return Draft(at_s, recipient, UNREACHED, Level.UNKNOWN, facts)
+    sheets = {"undelivered": [warning._asdict() for warning in warnings]}
+    return Draft(at_s, recipient, UNREACHED, Level.UNKNOWN, facts, sheets=sheets)
 
 
 def draft_missed(count: int, listed: Sequence[Missed], at_s: int) -> Draft:
     """Draft the list of messages that were withdrawn while an address did not work."""
-    facts = {"missed": sorted(listed, key=lambda one: one.at_s), "count": count}
-    return Draft(at_s, listed[-1].recipient, MISSED, Level.UNKNOWN, facts)
+    missed = sorted(listed, key=lambda one: one.at_s)
+    facts = {"missed": missed, "gravest": sorted(listed, reverse=True), "count": count}
+    sheets = {"missed": [{"at_s": one.at_s, "subject": one.subject} for one in missed]}
+    return Draft(at_s, listed[-1].recipient, MISSED, Level.UNKNOWN, facts, sheets=sheets)
 
 
 def draft_delayed(message: Message, at_s: int) -> Draft:
     """Mark a message that a later one has overtaken, so that it is not taken for the latest."""
     facts = {"original": message}
-    return Draft(at_s, message.recipient, DELAYED, message.level, facts, link=message.link)
+    draft = Draft(at_s, message.recipient, DELAYED, message.level, facts, link=message.link)
+    return draft._replace(attachments=message.attachments)
 
 
 def sample_drafts(recipient: str) -> Iterator[Draft]:

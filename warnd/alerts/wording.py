@@ -1,7 +1,7 @@
 """Putting drafts into words, with the operator's templates over the shipped ones."""
 
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,20 +9,24 @@ from typing import Any, NamedTuple
 import structlog
 from babel.dates import get_day_names, get_month_names
 from babel.support import LazyProxy
-from jinja2 import Environment, FileSystemLoader, StrictUndefined, nodes
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template, nodes
 
-from warnd.alerts.older_layouts import with_worsening_told
+from warnd.alerts.budget import MOST_WORDS, Room, count_words, fit, shortened
+from warnd.alerts.older_layouts import with_worse_in_body, with_worse_in_subject
+from warnd.alerts.sheets import Row, as_attachments
 from warnd.charts import colours
 from warnd.charts.mail import draw_chart
+from warnd.charts.mail_map import SiteMap, draw_map
 from warnd.charts.site import Chart
 from warnd.config.settings import Settings
 from warnd.core import languages, times
 from warnd.core.errors import InputError
-from warnd.core.messages import Message
+from warnd.core.messages import Attachment, Message
 
 log = structlog.get_logger()
 
 SHIPPED_TEMPLATES = Path(__file__).parent / "templates"
+_SUBJECT_WORDS, _SIGNATURE_WORDS = 70, 40
 
 
 class Draft(NamedTuple):
@@ -38,11 +42,13 @@ class Draft(NamedTuple):
     level: int
     facts: dict[str, Any]
     places: tuple[str, ...] = ()
-    image: Chart | bytes | None = None
+    image: Chart | SiteMap | bytes | None = None
     text_only: bool = False
     link: str = ""
     layout: str = ""
     may_be_empty: bool = False  # its text is only an addition to its subject
+    sheets: Mapping[str, Sequence[Row]] = {}  # by name; attached if its text refers to them
+    attachments: tuple[Attachment, ...] = ()  # attached in any case
 
 
 class Writer:
@@ -57,10 +63,10 @@ class Writer:
     ) -> None:
         self.settings, self.on_fault = settings, on_fault
         self._own_environment = cache(_make_environment)
-        self._last_drawn: tuple[Chart, object, bytes] | None = None
+        self._last_drawn: tuple[Chart | SiteMap, object, bytes] | None = None
 
     def write(self, draft: Draft) -> Message:
-        """Word a draft in its recipient's language, and draw its chart."""
+        """Word a draft in its recipient's language, within the budget, and draw its picture."""
         recipient = self.settings.recipients.get(draft.recipient)
         own, language = self.settings.messages.templates, recipient and recipient.language
         with languages.in_language(language):
@@ -74,55 +80,75 @@ class Writer:
             return self._write(draft, ())
 
     def _write(self, draft: Draft, folders: tuple[Path, ...]) -> Message:
-        image = self._draw(draft.image, folders) if isinstance(draft.image, Chart) else draft.image
+        settings, image = self.settings, draft.image
+        if isinstance(image, Chart | SiteMap):
+            image = None if draft.text_only else self._draw(image, folders)
         facts = {
             "kind": draft.kind,
             "at_s": draft.at_s,
             "recipient": draft.recipient,
-            "signature": self.settings.messages.signature,
+            "signature": shortened(settings.messages.signature, _SIGNATURE_WORDS),
             "link": draft.link,
-            "has_console": self.settings.web is not None,
+            "report_link": settings.public_url and f"{settings.public_url}/situation",
+            "has_console": settings.web is not None,
             "has_image": image is not None,
             **draft.facts,
         }
+        told = draft.facts.get("in_full", ())
 
-        def render(own: str, general: str) -> str:
+        def template_for(own: str, general: str) -> Template:
             environment = self._environment(folders, general.endswith(".html"))
-            template = environment.select_template([f"{draft.layout or draft.kind}.{own}", general])
-            text = template.render(facts)
-            if folders and own != "subject.txt" and not (text.strip() or draft.may_be_empty):
-                raise ValueError(f"{template.name} gives an empty message")
-            return text
+            return environment.select_template([f"{draft.layout or draft.kind}.{own}", general])
 
-        message = Message(
+        def body(own: str, general: str) -> tuple[str, Room]:
+            template, is_html = template_for(own, general), own == "html"
+            most_words = MOST_WORDS - count_words(subject)
+            text, room = fit(lambda room: template.render(facts, room=room), most_words, is_html)
+            if Path(template.filename or "").parent == SHIPPED_TEMPLATES:
+                return text, room
+            if not (text.strip() or draft.may_be_empty):
+                raise ValueError(f"{template.name} gives an empty message")
+            return with_worse_in_body(text, is_html, told, self._words(folders)), room
+
+        subject = " ".join(template_for("subject.txt", "subject.txt").render(facts).split())
+        subject = shortened(subject, _SUBJECT_WORDS)
+        if folders:
+            subject = with_worse_in_subject(subject, told, self._words(folders))
+        text, text_room = body("txt", "places.txt")
+        html, html_room = ("", text_room) if draft.text_only else body("html", "places.html")
+        sheets = draft.sheets if text_room.needs_sheet or html_room.needs_sheet else {}
+        return Message(
             draft.at_s,
             draft.recipient,
             draft.kind,
             int(draft.level),
-            " ".join(render("subject.txt", "subject.txt").split()),
-            render("txt", "places.txt").strip() + "\n",
-            "" if draft.text_only else render("html", "places.html"),
+            subject,
+            text.strip() + "\n",
+            html,
             image,
             draft.link,
             draft.places,
+            draft.attachments + as_attachments(sheets, settings.timezone),
         )
-        if not folders:
-            return message
-        words = self._environment(folders, False).get_template("words.txt").module
-        return with_worsening_told(message, draft.facts.get("in_full", ()), words)
 
-    def _draw(self, chart: Chart, folders: tuple[Path, ...]) -> bytes | None:
+    def _draw(self, picture: Chart | SiteMap, folders: tuple[Path, ...]) -> bytes | None:
         last, wording = self._last_drawn, (folders, languages.current_language())
-        if last is None or last[0] is not chart or last[1] != wording:
-            words = self._environment(folders, False).get_template("words.txt").module
+        if last is None or last[0] is not picture or last[1] != wording:
             try:
-                last = self._last_drawn = chart, wording, draw_chart(chart, words)
+                if isinstance(picture, Chart):
+                    png = draw_chart(picture, self._words(folders))
+                else:
+                    png = draw_map(picture, self._words(folders, "briefing.words.txt"))
+                last = self._last_drawn = picture, wording, png
             except Exception:
                 if folders:
                     raise  # it may be the operator's words, so the shipped ones are tried next
-                log.exception("a chart could not be drawn, so its message goes without")
+                log.exception("a picture could not be drawn, so its message goes without")
                 return None
         return last[2]
+
+    def _words(self, folders: tuple[Path, ...], name: str = "words.txt") -> Any:
+        return self._environment(folders, False).get_template(name).module
 
     def _environment(self, folders: tuple[Path, ...], html: bool) -> Environment:
         if folders:

@@ -84,6 +84,7 @@ class Recipient(Section):
     apprise: Many[str] = ()  # names of [apprise.NAME] tables
     min_level: Literal["watch", "warning"] = "watch"
     digest: bool = True
+    advice: dict[Literal["normal", "watch", "warning"], str] = {}  # in place of the packs'
     language: str | None = Field(None, pattern=r"^[\w-]+$")  # a folder within the templates
     escalate_to: Many[str] = ()  # who is told of a warning that nobody has acknowledged
     escalate_after: Annotated[Seconds, Field(ge=1)] = 30 * MINUTE_S

@@ -29,6 +29,13 @@ PASSING_KINDS = (str(Kind.REMINDER), str(Kind.DIGEST))
 UNREACHED = "unreached"  # the kind of a notice that a warning is not reaching some address
 
 
+class Attachment(NamedTuple):
+    """A file that goes with an email."""
+
+    name: str
+    content: bytes
+
+
 class Message(NamedTuple):
     """A message to one recipient, worded and ready for any channel."""
 
@@ -42,3 +49,4 @@ class Message(NamedTuple):
     image: bytes | None = None  # a PNG, which the HTML shows as "cid:image"
     link: str = ""  # by which it is acknowledged
     places: tuple[str, ...] = ()
+    attachments: tuple[Attachment, ...] = ()

@@ -9,6 +9,7 @@ from collections.abc import Collection
 import structlog
 
 from warnd.alerts import undelivered
+from warnd.alerts.briefing import Region
 from warnd.alerts.drafts import acknowledging_as, draft_news
 from warnd.alerts.notices import Notice
 from warnd.alerts.report import PlaceReport
@@ -108,6 +109,7 @@ class Backlog:
             level = Level.named(report.level)
             before = stored.level_before(self.store, entry, report.id)
             notice = Notice(report, report.level, str(before), self._reports(report.behind))
+            notice = notice._replace(members=self._reports(report.sites))
             if _may_lower(entry) and before > level:
                 notices[Kind.STAND_DOWN].append(notice)
             elif level >= Level.WATCH:
@@ -115,8 +117,9 @@ class Backlog:
         for own in notices.values():
             own.sort(key=lambda one: (Level.named(one.level), one.place.badness), reverse=True)
         original = outbox.load_delivery(self.store, self.route, entry.id).message
+        region = Region.of(self.writer.settings)
         drafts = (
-            draft_news(entry.recipient, kind, self.clock(), own, lambda _: None)
+            draft_news(entry.recipient, kind, self.clock(), own, lambda _: None, region=region)
             for kind, own in notices.items()
             if own
         )

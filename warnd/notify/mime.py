@@ -39,6 +39,11 @@ def as_email(message: Message, sender: str, address: str, token: str) -> EmailMe
             filename="chart.png",
             disposition="inline",
         )
+    for name, content in message.attachments:
+        if name.endswith(".csv"):
+            email.add_attachment(content, "text", "csv", filename=name, params={"charset": "utf-8"})
+        else:
+            email.add_attachment(content, "application", "zip", filename=name)
     return email
 
 

@@ -10,6 +10,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 import structlog
 
 from warnd.alerts.audience import Audience
+from warnd.alerts.briefing import Region
 from warnd.alerts.drafts import draft_news, draft_removal, unacknowledged
 from warnd.alerts.notices import notices_of
 from warnd.alerts.policy.apply import PolicyEvents, apply_policy
@@ -85,13 +86,19 @@ class Scorer:
             gauges = gauge_states(records, reports, problems, now_s)
             problems |= {f"gauge {gauge.name}": gauge.cause for gauge in gauges if gauge.cause}
             chart_of = _unfailing(charts_at(records, now_s, before))
+            region, compare = (
+                Region.of(settings, survey.consequence.exposed),
+                comparer_at(records, now_s),
+            )
             drafts = [
-                *self._drafts(events, reports, chart_of, comparer_at(records, now_s), links, now_s),
+                *self._drafts(events, reports, chart_of, compare, region, links, now_s),
                 *_removal_drafts(events, stored, now_s),
             ]
             if last and digest_is_due(settings, last.last_s, now_s, catching_up):
                 period_s = last.last_s, now_s
-                drafts += draft_digests(store, audience, reports, decided, problems, *period_s)
+                drafts += draft_digests(
+                    store, audience, region, reports, decided, problems, *period_s
+                )
             messages = [self.writer.write(draft) for draft in drafts]
 
         # 4. Commit the state and its messages together, so that no alert is lost or sent twice.
@@ -165,6 +172,7 @@ class Scorer:
         reports: Mapping[str, PlaceReport],
         chart_of: Callable[[str], Chart | None],
         compare: Callable[[PlaceReport], PlaceReport],
+        region: Region,
         links: Links,
         now_s: int,
     ) -> Iterator[Draft]:
@@ -177,7 +185,7 @@ class Scorer:
                 if kind != Kind.OLD_CROSSING:  # those wait for the digest
                     notices = notices_of(of_one_kind, ids, reports, events.worse.get(recipient))
                     draft = draft_news(
-                        recipient, kind, now_s, notices, chart_of, newly_blind, compare
+                        recipient, kind, now_s, notices, chart_of, newly_blind, compare, region
                     )
                     to_acknowledge = unacknowledged(kind, notices)
                     yield links.added_to(draft, to_acknowledge) if to_acknowledge else draft

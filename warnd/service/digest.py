@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache
 
 from warnd.alerts.audience import Audience
+from warnd.alerts.briefing import Region
 from warnd.alerts.drafts import draft_digest
 from warnd.alerts.notices import Notice
 from warnd.alerts.policy.timetable import digest_calendar
@@ -40,6 +41,7 @@ def digest_is_due(
 def draft_digests(
     store: Store,
     audience: Audience,
+    region: Region,
     reports: Mapping[str, PlaceReport],
     fresh: Sequence[Decision],
     of_sources: Mapping[str, str],
@@ -79,6 +81,7 @@ def draft_digests(
             name,
             now_s,
             [reports[place] for place in places],
+            region,
             changes=[_notice(d) for d in own if d.kind in _CHANGES],
             crossings=[_notice(d) for d in own if d.kind == str(Kind.OLD_CROSSING)],
             problems=problems,

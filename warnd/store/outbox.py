@@ -1,14 +1,17 @@
 """Messages, and the delivery of each to each address."""
 
 import uuid
-from collections.abc import Collection
+import zlib
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from warnd.core.levels import Level
-from warnd.core.messages import PASSING_KINDS, UNREACHED, Kind, Message
+from warnd.core.messages import PASSING_KINDS, UNREACHED, Attachment, Kind, Message
 from warnd.core.units import MINUTE_S
 from warnd.store.database import Store
 from warnd.store.decisions import Decision
+from warnd.store.schema import ATTACHMENTS
 
 APPROVAL = "approval"
 # Each of these says all that there is to say, so it replaces an unsent one of its own kind.
@@ -98,6 +101,10 @@ def enqueue(
         message_id = store.tables.table("messages").insert(row).last_rowid
         places = [(place, message_id) for place in set(message.places)]
         store.execute_many("INSERT INTO message_places VALUES (?, ?)", places)
+        for name, content in message.attachments:
+            store.execute(ATTACHMENTS)
+            sql = "INSERT INTO attachments VALUES (?, ?, ?)"
+            store.execute(sql, message_id, name, zlib.compress(content))
         for route in routes:
             if is_news:
                 _supersede(store, Route(*route), message)
@@ -196,12 +203,23 @@ def give_up_on_others(store: Store, routes: Collection[tuple[str, str]], now_s: 
 
 def load_delivery(store: Store, route: Route, delivery_id: int) -> Delivery:
     """Load a delivery in full, ready for its channel."""
-    token, attempts, *message = store.execute(
-        f"SELECT token, attempts, {_MESSAGE_COLUMNS} FROM {_JOINED} WHERE deliveries.id = ?",
+    token, attempts, message_id, *columns = store.execute(
+        f"SELECT token, attempts, message, {_MESSAGE_COLUMNS} FROM {_JOINED} "
+        "WHERE deliveries.id = ?",
         delivery_id,
     ).fetchone()
     decisions = () if route.channel == "email" else _decisions_behind(store, delivery_id)
-    return Delivery(delivery_id, token, Message(*message), decisions, attempts)
+    message = Message(*columns)._replace(attachments=tuple(attachments_of(store, message_id)))
+    return Delivery(delivery_id, token, message, decisions, attempts)
+
+
+def attachments_of(store: Store, message_id: int) -> Iterator[Attachment]:
+    """Yield a message's attachments. One that is damaged must not hold up the message."""
+    if store.value("SELECT 1 FROM sqlite_master WHERE name = 'attachments'"):
+        sql = "SELECT name, content FROM attachments WHERE message = ? ORDER BY rowid"
+        for name, packed in store.execute(sql, message_id).fetchall():
+            with suppress(zlib.error, TypeError):
+                yield Attachment(name, zlib.decompress(packed))
 
 
 def _decisions_behind(store: Store, delivery_id: int) -> tuple[Decision, ...]:

@@ -246,7 +246,7 @@ CREATE TABLE links (
 CREATE INDEX actions_by_kind ON actions (kind);
 """
 
-# Made when it is first needed, and so in no migration: a warnd that does not know it can ignore it.
+# Made when first needed, and so in no migration: a warnd that does not know them can ignore them.
 FORECASTS = (
     """CREATE TABLE IF NOT EXISTS forecasts (
     id INTEGER PRIMARY KEY,
@@ -259,6 +259,12 @@ FORECASTS = (
 )""",
     "CREATE INDEX IF NOT EXISTS forecasts_by_time ON forecasts (source, last_end_s)",
 )
+ATTACHMENTS = """CREATE TABLE IF NOT EXISTS attachments (
+    message INTEGER NOT NULL REFERENCES messages,
+    name TEXT NOT NULL,
+    content BLOB NOT NULL,            -- compressed
+    PRIMARY KEY (message, name)
+)"""
 
 # The script of each format version, in order. To change the schema, add one at the end.
 MIGRATIONS = [_CORE + _RANKING + _EARTHQUAKES + _PUBLIC_ALERTS + _ORDERS]

@@ -16,12 +16,14 @@ if TYPE_CHECKING:
 @click.argument("places", nargs=-1)
 @click.option("--all", "everywhere", is_flag=True, help="Every alert in force, or in --message.")
 @click.option("--message", metavar="CODE", help="Only the alerts of the message with this code.")
+@click.option("--sites", "with_sites", is_flag=True, help="With a zone, its sites' alerts too.")
 @click.option("--yes", is_flag=True, help="With --all at a terminal, do not ask first.")
 @acting_options
 def command(
     places: tuple[str, ...],
     everywhere: bool,
     message: str | None,
+    with_sites: bool,
     yes: bool,
     config: Path | None,
     why: str,
@@ -38,9 +40,10 @@ def command(
         raise click.UsageError("Name some sites or zones, or give --all.")
     with open_officer(config, who) as officer:
         if message is not None:
-            lines = acknowledging.acknowledge_message(officer, message, places, why)
+            lines = acknowledging.acknowledge_message(officer, message, places, why, with_sites)
         elif places:
-            lines = acknowledging.acknowledge(officer, places, why)
+            seen_s = officer.now_s if with_sites else None
+            lines = acknowledging.acknowledge(officer, places, why, seen_s)
         elif sys.stdin.isatty() and not yes:
             lines = _ask_and_acknowledge(officer, why)
         else:

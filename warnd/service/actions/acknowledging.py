@@ -74,8 +74,13 @@ class Link(NamedTuple):
         return self.is_drill or any(alert.state == "open" for alert in self.alerts)
 
 
-def acknowledge(officer: Officer, place_ids: Collection[str], why: str = "") -> str:
-    """Acknowledge the alerts now in force at some places."""
+def acknowledge(
+    officer: Officer, place_ids: Collection[str], why: str = "", sites_seen_s: int | None = None
+) -> str:
+    """Acknowledge the alerts now in force at some places.
+
+    With `sites_seen_s`, a zone covers those alerts of its sites that had begun by then.
+    """
     with officer.store.transaction():
         alerts = []
         for place in dict.fromkeys(place_ids):
@@ -83,6 +88,8 @@ def acknowledge(officer: Officer, place_ids: Collection[str], why: str = "") -> 
             if state is None or state.level < Level.WATCH:
                 raise InputError(name, "no alert is in force there", 'See "warnd status".')
             alerts.append(Alert(place, state.level, state.since_s))
+        if sites_seen_s is not None:
+            alerts = _with_sites(officer, alerts, sites_seen_s)
         return acknowledge_shown(officer, alerts, why)
 
 
@@ -102,7 +109,7 @@ def acknowledge_shown(officer: Officer, alerts: Collection[Alert], why: str = ""
 
 
 def acknowledge_message(
-    officer: Officer, message_id: str, places: Collection[str], why: str
+    officer: Officer, message_id: str, places: Collection[str], why: str, with_sites: bool = False
 ) -> str:
     """Acknowledge the alerts that a message told of: at some of its places, or with none, all."""
     if not (sent := find_link(officer.store, message_id)):
@@ -112,6 +119,8 @@ def acknowledge_message(
         cure = "To acknowledge what is now in force there, leave out --message."
         raise InputError(officer.name_of(place), "that message told of no alert there", cure)
     alerts = [alert for alert in sent.alerts if alert.place in places or not places]
+    if with_sites:
+        alerts = _with_sites(officer, alerts, sent.sent_s)
     return acknowledge_shown(officer, alerts, why)
 
 
@@ -150,17 +159,26 @@ def read_link(store: Store, settings: LoadedSettings, token: str, now_s: int) ->
     return Link(sent.recipient, sent.subject, sent.sent_s, expires_s, alerts)
 
 
-def acknowledge_link(officer: Officer, token: str, why: str = "") -> str:
+def acknowledge_link(officer: Officer, token: str, why: str = "", with_sites: bool = False) -> str:
     """Acknowledge the alerts that a message told of, and none that has come since."""
     with officer.store.transaction():
         sent, _ = _sent_link(officer.store, officer.settings, token, officer.now_s)
         officer = replace(officer, who=officer.who.strip() or sent.recipient)
         if sent.alerts:
             how = f", by the link sent to {sent.recipient}"
-            return "\n".join(_acknowledge(officer, sent.alerts, why, how))
+            alerts = _with_sites(officer, sent.alerts, sent.sent_s) if with_sites else sent.alerts
+            return "\n".join(_acknowledge(officer, alerts, why, how))
         sentence = f"The link in the drill sent to {sent.recipient} works."
         officer.record("ack", "", why, sentence)
         return sentence
+
+
+def _with_sites(officer: Officer, alerts: list[Alert], seen_s: int) -> list[Alert]:
+    """Add the open alerts of the zones' sites, but none that began or got worse after `seen_s`."""
+    named, zones = {alert.place for alert in alerts}, officer.settings.zones
+    sites = {site for zone in named & zones.keys() for site in zones[zone].sites} - named
+    of_sites = [alert for alert in open_alerts(officer, Level.WATCH) if alert.place in sites]
+    return alerts + [alert for alert in of_sites if alert.since_s <= seen_s]
 
 
 def _has_recipients(settings: LoadedSettings, place: str) -> bool:

@@ -1,0 +1,144 @@
+"""A map of a message's sites, as a PNG for a phone."""
+
+import io
+import json
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from math import cos, floor, log10, radians
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from PIL import Image, ImageDraw
+
+from warnd.charts.colours import FAINT, INK, LEVEL_COLOURS, LEVEL_FILLS, MUTED, RAIN, WASH, WHITE
+from warnd.charts.mail import _font as font
+from warnd.core.levels import Level
+
+# In pixels. It is drawn at twice the size and then halved, which smooths the edges.
+_WIDTH, _LEAST_HEIGHT, _MOST_HEIGHT, _MARGIN, _LEGEND_ROW = 1440, 520, 960, 110, 70
+_KM_PER_DEGREE, _LEAST_SPAN_KM = 111.2, 0.5
+_FILLS = LEVEL_COLOURS | {"watch": LEVEL_FILLS["watch"]}
+_LINE = re.compile(r"\[(?:\s*\[[^\[\]]+\]\s*,?)+\s*\]")  # in GeoJSON, a list of positions
+
+
+class MapSite(NamedTuple):
+    """A site as a map shows it."""
+
+    lon: float
+    lat: float
+    level: str
+    is_blind: bool
+    may_rise: bool
+    number: int | None  # among the places to go first
+
+
+class SiteMap(NamedTuple):
+    """The sites of a message, and what surrounds them."""
+
+    sites: Sequence[MapSite]
+    others: Sequence[tuple[Any, Any]]  # the longitude and latitude of every site
+    shapes: Sequence[str]  # zones and roads, as GeoJSON
+
+
+class _Frame:
+    """Places degrees on the picture, with north up and the same scale each way."""
+
+    def __init__(self, sites: Sequence[MapSite]) -> None:
+        self.origin = np.array(sites[0][:2])
+        self.km_per_degree = _KM_PER_DEGREE * np.array([cos(radians(sites[0].lat)), -1])
+        km = self._km([site[:2] for site in sites])
+        self.middle_km = (km.min(axis=0) + km.max(axis=0)) / 2
+        span_km = np.maximum(np.ptp(km, axis=0), _LEAST_SPAN_KM)
+        self.per_km = min((np.array([_WIDTH, _MOST_HEIGHT]) - 2 * _MARGIN) / span_km)
+        self.height = max(int(span_km[1] * self.per_km) + 2 * _MARGIN, _LEAST_HEIGHT)
+
+    def _km(self, degrees: ArrayLike) -> NDArray[np.float64]:
+        offsets = np.reshape(degrees, (-1, 2)) - self.origin
+        return ((offsets + 180) % 360 - 180) * self.km_per_degree  # across the date line too
+
+    def pixels(self, degrees: ArrayLike) -> NDArray[np.float64]:
+        return (self._km(degrees) - self.middle_km) * self.per_km + (_WIDTH / 2, self.height / 2)
+
+
+def draw_map(site_map: SiteMap, words: Any) -> bytes:
+    """Draw the sites in the colours of their levels. `words.map_key` words the legend."""
+    sites = sorted(site_map.sites, key=lambda site: Level.named(site.level))  # the worst on top
+    frame = _Frame(sites)
+    land = Image.new("RGB", (_WIDTH, frame.height), WASH)
+    pen = ImageDraw.Draw(land)
+    for shape in site_map.shapes:
+        for line in _lines(shape):
+            pen.line(frame.pixels(line).ravel().tolist(), FAINT, 3)
+    for x, y in frame.pixels(site_map.others).tolist():
+        pen.circle((x, y), 4, FAINT)
+    radius = int(np.clip(240 / len(sites) ** 0.5, 7, 20))
+    placed = list(zip(sites, frame.pixels([site[:2] for site in sites]).tolist(), strict=True))
+    for site, (x, y) in placed:
+        _draw_site(pen, x, y, radius, site.level, site.is_blind, site.may_rise)
+    _draw_numbers(pen, sorted((site.number, x, y) for site, (x, y) in placed if site.number))
+    _draw_scale(pen, frame)
+
+    image = Image.new("RGB", (_WIDTH, frame.height + 3 * _LEGEND_ROW), WHITE)
+    image.paste(land)
+    bottom = _draw_legend(ImageDraw.Draw(image), frame.height, sites, words)
+    png = io.BytesIO()
+    image.crop((0, 0, _WIDTH, bottom)).reduce(2).save(png, "PNG", compress_level=3)
+    return png.getvalue()
+
+
+@lru_cache(maxsize=20_000)
+def _lines(geojson: str) -> list[NDArray[np.float64]]:
+    return [np.array(json.loads(line))[:, :2] for line in _LINE.findall(geojson)]
+
+
+def _draw_site(
+    pen: ImageDraw.ImageDraw, x: float, y: float, radius: int, level: str, blind: bool, rise: bool
+) -> None:
+    if rise:
+        pen.circle((x, y), radius * 1.5, None, RAIN, radius // 3)
+    pen.circle((x, y), radius, _FILLS[level], WHITE, 2)
+    if blind:
+        pen.circle((x, y), radius / 2, WHITE)
+
+
+def _draw_numbers(pen: ImageDraw.ImageDraw, numbered: list[tuple[int, float, float]]) -> None:
+    """Put each number near its site, as far as can be from the other numbers and their sites."""
+    angles = np.radians(np.arange(-90, 270, 30))
+    taken = [complex(x, y) for _, x, y in numbered]
+    for _, x, y in numbered:
+        around = complex(x, y) + 72 * np.exp(1j * angles)
+        best = around[np.abs(around[:, None] - taken).min(axis=1).round().argmax()]
+        pen.line([(x, y), (best.real, best.imag)], INK, 4)
+        taken.append(best)
+    for (number, *_), at in zip(numbered, taken[len(numbered) :], strict=True):
+        pen.circle((at.real, at.imag), 32, INK, WHITE, 3)
+        pen.text((at.real, at.imag), str(number), WHITE, font(), "mm")
+
+
+def _draw_scale(pen: ImageDraw.ImageDraw, frame: _Frame) -> None:
+    most_km = _WIDTH / 4 / frame.per_km
+    unit = 10 ** floor(log10(most_km))
+    km = max(step * unit for step in (1, 2, 5) if step * unit <= most_km)
+    right, y = 30 + km * frame.per_km, frame.height - 36
+    pen.line([(30, y - 12), (30, y), (right, y), (right, y - 12)], MUTED, 4)
+    label = f"{km:g} km" if km >= 1 else f"{km * 1000:g} m"
+    pen.text((right + 16, y + 4), label, MUTED, font(), "ls")
+
+
+def _draw_legend(pen: ImageDraw.ImageDraw, top: int, sites: Sequence[MapSite], words: Any) -> int:
+    """Explain the signs that the map uses, and return the foot of the legend."""
+    keys = [level for level in dict.fromkeys(s.level for s in sites[::-1]) if level != "unknown"]
+    keys += ["blind"] * any(site.is_blind or site.level == "unknown" for site in sites)
+    keys += ["forecast"] * any(site.may_rise for site in sites)
+    x, y = 30.0, top + _LEGEND_ROW // 2 + 6
+    for key in keys:
+        label = str(words.map_key(key))
+        if x + 40 + font().getlength(label) > _WIDTH:
+            x, y = 30, y + _LEGEND_ROW
+        level = key if key in _FILLS else "unknown"
+        _draw_site(pen, x, y, 18, level, key == "blind", key == "forecast")
+        pen.text((x + 40, y), label, INK, font(), "lm")
+        x += 110 + font().getlength(label)
+    return y + _LEGEND_ROW // 2
