@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.mailserver import html_of, text_of
+from tests.support.mailserver import html_of, sheet_of, text_of
 from tests.support.station import DRY_MONTH, ONE_SITE, at, daily_csv, hourly_csv
 
 WARNING, WATCH = "Landslide WARNING: The Slope", "Landslide WATCH: The Slope"
@@ -213,8 +213,8 @@ def test_one_storm_over_500_sites_is_one_message_worst_first(station):
     station.run_at(at(3))
     [message] = station.mail.take()
     assert message["Subject"] == "Landslide WARNING: Site 499 and 399 more; 100 at watch"
-    places = [text_of(message).index(f"Site {n}{',' if n < 497 else chr(10)}") for n in range(500)]
-    assert places == sorted(places, reverse=True)
+    assert "1. Site 499, WARNING" in text_of(message) and len(text_of(message).split()) <= 400
+    assert [row["id"] for row in sheet_of(message)] == [f"s{n}" for n in reversed(range(500))]
 
 
 def test_a_zone_takes_the_level_that_enough_sites_reach_and_names_them(station):

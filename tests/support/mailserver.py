@@ -1,8 +1,10 @@
 """A real SMTP server on loopback, which can be told to misbehave."""
 
 import asyncio
+import csv
 import email
 import email.policy
+import io
 import socket
 import time
 
@@ -33,6 +35,11 @@ def text_of(message):
 
 def html_of(message):
     return message.get_body(("html",)).get_content()
+
+
+def sheet_of(message, name="sites.csv"):
+    [sheet] = [part for part in message.iter_attachments() if part.get_filename() == name]
+    return list(csv.DictReader(io.StringIO(sheet.get_content().removeprefix("\ufeff"))))
 
 
 class MailServer:

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from math import inf
 from operator import attrgetter
 from typing import NamedTuple, Self, TypeVar
 
@@ -75,9 +76,10 @@ class Briefing:
         own = {notice.place.id for notice in self.told}
         behind = {s.id: s for notice in notices for s in notice.sites if s.id not in own}
         self.told += [Notice(site, site.level, site.level, []) for site in behind.values()]
+        self.told.sort(key=lambda one: (-Level.named(one.level), _rank(one.place)))
         members = (site for notice in notices for site in notice.members)
         sites = {site.id: site for site in [*(one.place for one in self.told), *members]}
-        self.sites = sorted(sites.values(), key=lambda site: site.rank or float("inf"))
+        self.sites = sorted(sites.values(), key=_rank)
 
     @property
     def is_of_one_site(self) -> bool:
@@ -91,6 +93,16 @@ class Briefing:
         return zones[0] if [len(zone.sites) for zone in zones] == [len(self.sites)] else None
 
     @cached_property
+    def counts(self) -> Counter[str]:
+        """How many sites are at each level. One that is blind does not count as normal."""
+        return Counter(site.shown_level for site in self.sites)
+
+    @cached_property
+    def latest(self) -> list[PlaceReport]:
+        """The three sites whose alerts began or got worse last."""
+        return sorted(self.under_alert, key=lambda site: -(site.alert_s or 0))[:3]
+
+    @cached_property
     def changes(self) -> list[list[Notice]]:
         """The places that have the same news, as lists of zones or of sites."""
         groups = _grouped(self.notices, lambda n: (n.level, n.is_repeat, bool(n.place.sites)))
@@ -98,8 +110,10 @@ class Briefing:
 
     @cached_property
     def worse(self) -> list[Worsening]:
-        """What has got worse, once each, though a site and its zones all tell of it."""
-        return list(dict.fromkeys(change for notice in self.notices for change in notice.worse))
+        """What has got worse, once each: sites that have risen, and then values that have grown."""
+        changes = dict.fromkeys(change for notice in self.notices for change in notice.worse)
+        ranks = {site.id: _rank(site) for site in self.sites}
+        return sorted(changes, key=lambda one: (one.value is not None, ranks.get(one.site, inf)))
 
     @cached_property
     def advice(self) -> list[list[PlaceReport]]:
@@ -204,6 +218,10 @@ def _grouped(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[lis
     for item in items:
         groups[key(item)].append(item)
     return list(groups.values())
+
+
+def _rank(site: PlaceReport) -> float:
+    return site.rank or inf
 
 
 def _rain_and_news(notice: Notice) -> Hashable:

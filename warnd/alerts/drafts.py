@@ -57,7 +57,7 @@ def draft_news(
     reader = region.recipients.get(recipient)
     notices = _with_reports(notices, lambda place: _advised(place, reader.advice if reader else {}))
     sheets = {"sites": place_rows(Briefing(notices, region), kind)}
-    notices = _with_short_names(notices)
+    notices = with_short_names(notices)
     briefing, worst = Briefing(notices, region, compare), notices[0]
     to_acknowledge = unacknowledged(kind, notices)
     charted = (worst.sites or [worst.place])[0]
@@ -104,7 +104,7 @@ def _short_named(place: PlaceReport) -> PlaceReport:
     return place if name == place.name else place.model_copy(update={"name": name})
 
 
-def _with_short_names(notices: Sequence[Notice]) -> list[Notice]:
+def with_short_names(notices: Sequence[Notice]) -> list[Notice]:
     """Cut long names, lest they crowd out the level that follows them."""
     return [
         notice._replace(
@@ -178,8 +178,8 @@ def draft_digest(
         "changes": change_rows([*health["changes"], *health["crossings"]]),
         **{key: [one._asdict() for one in health[key]] for key in ("problems", "undelivered")},
     }
-    health |= {key: _with_short_names(health[key]) for key in ("changes", "crossings")}
-    briefing = Briefing(_with_short_names(notices), region)
+    health |= {key: with_short_names(health[key]) for key in ("changes", "crossings")}
+    briefing = Briefing(with_short_names(notices), region)
     ranked = [notice.place for notice in briefing.notices]
     sites = [report for report in ranked if not report.sites]
     notable = [report for report in ranked if _is_notable(report)]
@@ -188,7 +188,7 @@ def draft_digest(
         "briefing": briefing,
         "health": health,
         "site_count": len(sites),
-        "counts": Counter(report.shown_level for report in sites),
+        "counts": briefing.counts,
         "blind_count": sum(report.data == str(DataState.BLIND) for report in sites),
         "places": (notable + [r for r in sites[: 5 * IN_FULL] if not _is_notable(r)])[:MOST_LINES],
         **{key: entries[:MOST_LINES] for key, entries in health.items()},

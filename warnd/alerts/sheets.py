@@ -77,8 +77,8 @@ def _details(place: PlaceReport) -> Row:
     outlook = place.outlook
     return {
         "since_s": place.since_s,
-        "lat": place.lat,
-        "lon": place.lon,
+        "lat": place.lat and round(place.lat, 6),
+        "lon": place.lon and round(place.lon, 6),
         "condition": place.condition,
         "met_until_s": place.met_until_s,
         "reasons": "; ".join(

@@ -5,8 +5,8 @@ from base64 import b64encode
 from flask import Blueprint, Response, current_app, render_template
 
 from warnd.alerts.briefing import Briefing, Region
-from warnd.alerts.budget import MOST_WORDS, fit
-from warnd.alerts.drafts import as_they_stand, standing_facts, with_short_names
+from warnd.alerts.budget import MOST_WORDS, Room, fit
+from warnd.alerts.drafts import as_they_stand, with_short_names
 from warnd.alerts.notices import Notice
 from warnd.alerts.sheets import as_csv, place_rows
 from warnd.charts.mail_map import draw_map
@@ -29,11 +29,13 @@ def report() -> str:
     briefing = Briefing(with_short_names(notices), region, compare)
     words = current_app.jinja_env.get_template("briefing.words.txt").module
     picture = b64encode(draw_map(briefing.map, words)).decode() if briefing.map else ""
-    facts = standing_facts(briefing) | {"kind": str(Kind.DIGEST), "picture": picture}
-    body, _ = fit(
-        lambda room: render_template("situation_body.html", room=room, **facts), MOST_WORDS, True
-    )
-    return render_template("situation.html", body=body, **facts)
+    facts = {"briefing": briefing, "picture": picture, "has_image": bool(picture)}
+    facts |= {"kind": str(Kind.DIGEST), "at_s": console.clock()}
+
+    def render(room: Room) -> str:
+        return render_template("situation_body.html", room=room, **facts)
+
+    return render_template("situation.html", body=fit(render, MOST_WORDS, is_html=True)[0])
 
 
 @routes.get("/situation.csv")
