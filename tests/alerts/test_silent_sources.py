@@ -93,13 +93,12 @@ def test_a_held_warning_says_what_it_awaits_and_its_end_what_took_over(station):
     reminder = last_mail(station, 3)
     assert reminder["Subject"] == REMINDER.replace("The Slope", "North and The Slope")
     for body in (text_of(reminder), html_of(reminder)):
-        assert body.count("main is silent, and the level cannot fall without its readings") == 2
-        assert "silent for 72 hours while another source reports, that one takes over" in body
+        assert body.count("main is silent, and the level cannot fall without its readings") == 1
     station.rain([5] * 5, "spare.csv")
     stand_down = last_mail(station, 5)
     assert stand_down["Subject"] == "Stand-down to normal: North and The Slope"
     for body in (text_of(stand_down), html_of(stand_down)):
-        assert body.count("main has been silent for 72 hours or more, so spare has taken over") == 2
+        assert body.count("main has been silent for 72 hours or more, so spare has taken over") == 1
 
 
 def test_the_digest_calls_no_blind_site_normal(station):
@@ -108,7 +107,7 @@ def test_the_digest_calls_no_blind_site_normal(station):
     digest = last_mail(station, 4, digests=True)
     assert digest["Subject"] == "Daily digest: 1 unknown, 1 normal; 1 blind"
     assert "- The Slope, unknown." in text_of(digest)
-    assert "1 of its 2 sites is blind, and a storm there would go unseen" in text_of(digest)
+    assert "1 site is blind, and a storm there would go unseen" in text_of(digest)
 
 
 def test_a_zones_stand_down_owns_up_to_its_blind_sites(station):

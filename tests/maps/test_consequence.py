@@ -68,8 +68,8 @@ def test_the_mail_and_status_give_one_order_and_its_reasons(valley):
     text = storm(valley)
     assert "Under alert: 1.5 of 1.5 km of road." in text
     for rank, name, traffic in (1, "highway", "12,000"), (2, "shared", "not known"):
-        [line] = [line for line in text.splitlines() if line.startswith(f"- {name}")]
-        assert f"Rank {rank} of 3" in line and f"traffic {traffic}" in line
+        [line] = [line for line in text.splitlines() if line.startswith(f"{rank}. {name}")]
+        assert f"traffic {traffic}" in line
     ranks = [(site["id"], site["rank"]) for site in valley.status()["sites"]]
     assert ranks == [("highway", 1), ("shared", 2), ("lane", 3)]
     assert "traffic 12,000" in valley.command("status").out

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from math import inf
 from operator import attrgetter
-from typing import NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 from warnd.alerts.budget import NAME_WORDS, shortened
 from warnd.alerts.notices import Notice
@@ -57,6 +57,7 @@ class ZoneRain(NamedTuple):
     name: str
     report: PlaceReport | None  # if the message is about the zone itself
     counts: Counter[str]  # of its sites in the message, by level
+    blind: int
     wettest: PlaceReport
 
 
@@ -134,6 +135,7 @@ class Briefing:
                 shortened(self.region.zone_name(zone_id), NAME_WORDS),
                 self.zones.get(zone_id),
                 Counter(site.shown_level for site in sites),
+                sum(site.is_unseen for site in sites),
                 max(sites, key=_wetness),
             )
             for zone_id, sites in by_zone.items()
@@ -194,6 +196,16 @@ class Briefing:
             "taken_over": [site.name for site in sites if site.taken_over_by],
             "degraded": [site.name for site in sites if site.data == str(DataState.DEGRADED)],
         }
+
+    @cached_property
+    def sole_cause(self) -> dict[str, tuple[str, ...]]:
+        """For a reason in `unseen`, the sources behind it, if they are the same at every site."""
+        taken_over = (site for site in self.sites if site.taken_over_by)
+        causes: dict[str, set[Any]] = {
+            "awaiting": {(site.awaiting,) for site in self.under_alert if site.awaiting},
+            "taken_over": {(site.main_sources[0].name, site.taken_over_by) for site in taken_over},
+        }
+        return {reason: found.pop() for reason, found in causes.items() if len(found) == 1}
 
     @cached_property
     def map(self) -> SiteMap | None:

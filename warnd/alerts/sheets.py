@@ -9,6 +9,7 @@ from warnd.alerts.briefing import Briefing
 from warnd.alerts.notices import Notice
 from warnd.alerts.report import PlaceReport
 from warnd.core.csv_output import write_csv
+from warnd.core.languages import translated
 from warnd.core.messages import Attachment, Kind
 from warnd.core.times import local
 
@@ -100,8 +101,8 @@ def _details(place: PlaceReport) -> Row:
         "acknowledged_by": place.acknowledged and place.acknowledged.who,
         "silenced_by": place.silence and f"{place.silence.who}: {place.silence.why}",
         "level_set_by": place.override and f"{place.override.who}: {place.override.why}",
-        "advice": place.advice if place.rank or place.behind else None,
-        "remarks": " ".join(place.remarks),
+        "advice": [place.advice] if place.rank or place.behind else [],
+        "remarks": place.remarks,
     }
 
 
@@ -113,12 +114,15 @@ def as_csv(rows: Sequence[Row], timezone: str) -> bytes:
     """Write rows for a spreadsheet, without the columns that are blank throughout.
 
     A column whose name ends in `_s` holds instants. It loses that ending, and shows local time.
+    A list holds sentences, which are translated.
     """
-    filled = {name for row in rows for name, value in row.items() if value not in (None, "")}
+    filled = {name for row in rows for name, value in row.items() if value not in (None, "", [])}
     names = [name for name in _column_order(rows) if name in filled]
 
     def cell(row: Row, name: str) -> Any:
         value = row.get(name)
+        if isinstance(value, list):
+            return " ".join(map(translated, value))
         is_instant = name.endswith("_s") and isinstance(value, int)
         return f"{local(value, timezone):%Y-%m-%d %H:%M}" if is_instant else value
 

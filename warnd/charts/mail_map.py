@@ -13,11 +13,12 @@ from numpy.typing import ArrayLike, NDArray
 from PIL import Image, ImageDraw
 
 from warnd.charts.colours import FAINT, INK, LEVEL_COLOURS, LEVEL_FILLS, MUTED, RAIN, WASH, WHITE
-from warnd.charts.mail import _font as font
+from warnd.charts.fonts import font_for
 from warnd.core.levels import Level
 
 # In pixels. It is drawn at twice the size and then halved, which smooths the edges.
 _WIDTH, _LEAST_HEIGHT, _MOST_HEIGHT, _MARGIN, _LEGEND_ROW = 1440, 520, 960, 110, 70
+_TEXT = 42
 _KM_PER_DEGREE, _LEAST_SPAN_KM = 111.2, 0.5
 _FILLS = LEVEL_COLOURS | {"watch": LEVEL_FILLS["watch"]}
 _LINE = re.compile(r"\[(?:\s*\[[^\[\]]+\]\s*,?)+\s*\]")  # in GeoJSON, a list of positions
@@ -114,7 +115,7 @@ def _draw_numbers(pen: ImageDraw.ImageDraw, numbered: list[tuple[int, float, flo
         taken.append(best)
     for (number, *_), at in zip(numbered, taken[len(numbered) :], strict=True):
         pen.circle((at.real, at.imag), 32, INK, WHITE, 3)
-        pen.text((at.real, at.imag), str(number), WHITE, font(), "mm")
+        pen.text((at.real, at.imag), str(number), WHITE, font_for("", _TEXT), "mm")
 
 
 def _draw_scale(pen: ImageDraw.ImageDraw, frame: _Frame) -> None:
@@ -124,7 +125,7 @@ def _draw_scale(pen: ImageDraw.ImageDraw, frame: _Frame) -> None:
     right, y = 30 + km * frame.per_km, frame.height - 36
     pen.line([(30, y - 12), (30, y), (right, y), (right, y - 12)], MUTED, 4)
     label = f"{km:g} km" if km >= 1 else f"{km * 1000:g} m"
-    pen.text((right + 16, y + 4), label, MUTED, font(), "ls")
+    pen.text((right + 16, y + 4), label, MUTED, font_for(label, _TEXT), "ls")
 
 
 def _draw_legend(pen: ImageDraw.ImageDraw, top: int, sites: Sequence[MapSite], words: Any) -> int:
@@ -135,10 +136,11 @@ def _draw_legend(pen: ImageDraw.ImageDraw, top: int, sites: Sequence[MapSite], w
     x, y = 30.0, top + _LEGEND_ROW // 2 + 6
     for key in keys:
         label = str(words.map_key(key))
-        if x + 40 + font().getlength(label) > _WIDTH:
+        font = font_for(label, _TEXT)
+        if x + 40 + font.getlength(label) > _WIDTH:
             x, y = 30, y + _LEGEND_ROW
         level = key if key in _FILLS else "unknown"
         _draw_site(pen, x, y, 18, level, key == "blind", key == "forecast")
-        pen.text((x + 40, y), label, INK, font(), "lm")
-        x += 110 + font().getlength(label)
+        pen.text((x + 40, y), label, INK, font, "lm")
+        x += 110 + font.getlength(label)
     return y + _LEGEND_ROW // 2

@@ -60,7 +60,7 @@ def test_one_storm_gives_each_site_the_level_of_its_class(mapped, rules):
 def test_an_alert_ranks_the_sites_and_names_the_worst_spots(mapped):
     mapped.configure(places("ft185"), top=MAP)
     text = alert_after(mapped, 70)
-    assert text.index("- cliff") < text.index("- bank") < text.index("- flat")
+    assert text.index("1. cliff") < text.index("2. bank") < text.index("3. flat")
     assert f"Most susceptible spots: {coordinates(555)} (very high, 0.90); " in text
 
 
