@@ -85,7 +85,7 @@ class Briefing:
     @property
     def is_of_one_site(self) -> bool:
         """Whether there is only one site to tell of, and no zone."""
-        return len(self.notices) == 1 and not self.zones
+        return len(self.sites) == 1 and not self.zones
 
     @property
     def only_zone(self) -> PlaceReport | None:
