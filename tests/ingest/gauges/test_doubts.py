@@ -13,7 +13,7 @@ from tests.support.station import hourly_csv
 from tests.support.stored import problems, set_gauge, wet_mm, write_at
 from warnd.config.gauge_format import GaugeFormat
 from warnd.core.errors import InputError
-from warnd.core.readings import Quality
+from warnd.core.readings import Quality, ends_s
 from warnd.ingest.gauges.daily_totals import daily_rows
 
 MARCH = datetime(2024, 3, 1, tzinfo=UTC)
@@ -93,6 +93,11 @@ def test_sound_amounts_are_not_doubted_as_their_file_grows(values, minutes):
         assert amounts(log(values[:count], minutes)) == values[:count]
 
 
+def test_a_dry_file_is_read_with_a_note_if_its_name_speaks_of_a_total():
+    assert "Set kind" in read(log([0] * 9, 5, "Daily Rain (mm)")).notes[0]
+    assert read(log([0] * 9, 60, "rain_1h_mm")).notes == []
+
+
 def test_a_gauge_in_service_is_read_on_in_doubt_until_its_kind_is_set(station):
     totals = [0] * 48 + [10, 20, 30, 40]
     write_at(station, hourly_csv(totals[:48]), 2, 0)
@@ -160,9 +165,12 @@ def test_a_weighing_gauge_keeps_drizzle_through_evaporation_and_emptying():
 @pytest.mark.parametrize("stamp", ["start", "end"])
 def test_a_logger_that_is_quicker_in_rain_leaves_only_its_outage_as_a_gap(stamp):
     minutes = [*range(0, 6060, 60), 6010, 6020, 6030, 6060, 6120, 6360, 6420]
-    found = periods(log([0] * 101 + [1, 2, 3] + [0] * 4, minutes), stamp=stamp)
+    text = log([0] * 101 + [1, 2, 3] + [0] * 4, minutes)
+    found = periods(text, stamp=stamp)
     assert [(round(60 * hours), mm) for _, hours, mm in found if mm] == [(10, 1), (10, 2), (10, 3)]
-    assert sum(hours for _, hours, _ in found) == pytest.approx((6420 - 240 + 20) / 60)
+    readings = read(text, stamp=stamp).readings[""]
+    gaps_s = readings["start_s"][1:] - ends_s(readings)[:-1]
+    assert gaps_s[gaps_s != 0].tolist() == [230 * 60]
 
 
 def rows_of(labels, minutes=30):

@@ -1,7 +1,7 @@
 """Signs that a gauge's values do not mean what its settings say.
 
-Each check gives an InputError that names the setting to try, or None. Every one of these
-misreadings but the code for dry adds rain, so a gauge in service can safely be read on meanwhile.
+Each check gives an InputError that names the setting to try, or None. It is not raised here, as
+a gauge in service is read on meanwhile.
 """
 
 import re
@@ -18,6 +18,7 @@ from warnd.ingest.gauges.intervals import RainIntervals
 from warnd.ingest.gauges.rows import Rows
 from warnd.ingest.gauges.steps import Step, commonest
 from warnd.ingest.gauges.weighing import rain_above_noise
+from warnd.ingest.tables.cells import quoted
 from warnd.ingest.tables.clocks import Seconds
 
 Amounts = NDArray[np.float64]
@@ -26,7 +27,7 @@ _ROWS_THAT_SHOW_A_COUNTER = 24
 _HOLD_ROWS, _HOLD_S = 8, 3 * HOUR_S
 _NEARLY_ALL = 0.9
 _MOST_ROWS_UNROLLED = 3_000
-_NAMES_A_TOTAL = re.compile(r"daily|today|since|cumul|diari|giornal|journali|tages", re.I)
+_NAMES_A_TOTAL = re.compile(r"daily|today|since|cumulative|diari|giornal|journali|tages", re.I)
 _NAMES_HOURS = re.compile(r"(?<![\d.,])(\d{1,3})[ _-]?h(?:rs?|ours?|oras?)?(?![a-z])", re.I)
 _OR_AMOUNTS = 'If each is the rain of its own period, set kind = "amount".'
 
@@ -53,6 +54,22 @@ def about_amounts(rows: Rows, step: Step, column: str, name: str) -> InputError 
     return InputError(name, cause, f"{cure} {_OR_AMOUNTS}")
 
 
+def note_on_name(rows: Rows, step: Step, column: str) -> str:
+    """Warn of a column that is named as a total, while there is too little rain to show it."""
+    hours = _hours_in(column)
+    named_so = _NAMES_A_TOTAL.search(column) or HOUR_S * max(hours, default=0) > step.length_s
+    if (
+        not named_so
+        or step.length_s >= DAY_S
+        or (rows.rain_um > 0).sum() >= _ROWS_THAT_SHOW_A_COUNTER
+    ):
+        return ""
+    return (
+        f"{quoted(column)} sounds like a total, but its rows will be added up. "
+        'Set kind to "counter" or "rolling" or, if that is right, to "amount".'
+    )
+
+
 def about_counter(rows: Rows, found: RainIntervals, column: str, name: str) -> InputError | None:
     """Doubt a counter that falls as a rolling sum does, or whose noise has been `found` as rain."""
     at_s, totals = _known(rows)
@@ -70,6 +87,10 @@ def about_codes(rows: Rows, unit_um: float, name: str) -> InputError | None:
     code = f"{negative[0] / unit_um:g}"
     cure = f'Set dry = "{code}" if that means no rain. If it means no value, list it in missing.'
     return InputError(name, f"{negative.size:,} rows give {code}, and none gives 0", cure)
+
+
+def _hours_in(column: str) -> list[int]:
+    return [int(hours) for hours in _NAMES_HOURS.findall(column)[:1]]
 
 
 def _known(rows: Rows) -> tuple[Seconds, Amounts]:
@@ -141,7 +162,8 @@ def _restarts_hourly(at_s: Seconds, values: Amounts, step: Step) -> bool:
     after_s = (at_s - overlapping_sums.routine_minute_s(at_s, values)) % HOUR_S
     if (after_s == 0).sum() < 0.5 * np.unique(at_s // HOUR_S).size:
         return False
-    within = (after_s[:-1] > 0) & (np.diff(at_s) <= HOUR_S - after_s[:-1]) & (values[:-1] > 0)
+    extra = (after_s > overlapping_sums.LATEST_ROUTINE_S) & (values > 0)
+    within = extra[:-1] & (np.diff(at_s) <= HOUR_S - after_s[:-1])
     changes = np.diff(values)
     rises, drops = (changes[within] > 0).sum(), (changes[within] < 0).sum()
     if np.gcd.reduce(after_s) < 5 * MINUTE_S and np.median(np.diff(at_s)) >= 10 * MINUTE_S:
@@ -156,7 +178,7 @@ def _rolling(at_s: Seconds, values: Amounts, column: str, name: str) -> InputErr
     at_s, values = (part[first : first + _MOST_ROWS_UNROLLED] for part in (at_s, values))
     if np.count_nonzero(values) < 3:
         return None
-    named = [int(hours) for hours in _NAMES_HOURS.findall(column)[:1]]
+    named = _hours_in(column)
     for hours in named or (24, 1):
         window_s = hours * HOUR_S
         if window_s >= 3 * np.median(np.diff(at_s)) and _rolls(at_s, values, window_s, bool(named)):

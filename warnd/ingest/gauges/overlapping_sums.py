@@ -9,7 +9,7 @@ from warnd.ingest.gauges.steps import commonest
 from warnd.ingest.tables.clocks import Seconds
 from warnd.ingest.tables.notes import Notes
 
-_LATEST_ROUTINE_S = 10 * MINUTE_S
+LATEST_ROUTINE_S = 10 * MINUTE_S
 _ROUNDING_SHARE = 0.02
 _BEGINS_WET = (
     "up to here, more rain may have fallen than the sums show, as older rain was leaving them. "
@@ -33,7 +33,7 @@ def rain_from_hourly_totals(totals: RainIntervals) -> RainIntervals:
     late_s = (at_s - routine_minute_s(at_s, total_um)) % HOUR_S
     before_s = np.concatenate(([at_s[0] - HOUR_S], at_s[:-1]))
     # A row just after a routine time that has no row of its own is that row, come late.
-    closes = (late_s == 0) | ((late_s <= _LATEST_ROUTINE_S) & (before_s < at_s - late_s))
+    closes = (late_s == 0) | ((late_s <= LATEST_ROUTINE_S) & (before_s < at_s - late_s))
     opened_s = at_s - late_s - closes * HOUR_S
     same_hour = np.concatenate(([False], np.diff(opened_s) == 0))
     # Within an hour, only what passes the highest total so far is new.

@@ -165,6 +165,8 @@ def _readings(
     doubt = doubts.about_codes(rows, parser.unit_um, notes.name)
     if not (settings.kind or doubt):
         doubt = doubts.about_amounts(rows, step, parser.rain_name, notes.name)
+        if not doubt and (text := doubts.note_on_name(rows, step, parser.rain_name)):
+            notes.add("gauges that need kind", rows.lines[0], text)
     if step.regular or step.length_s > MINUTE_S:
         return as_readings(intervals, notes, step.length_s), doubt
     # With no step to go by, heavy rain may have taken all the time since the last row.

@@ -16,7 +16,8 @@ MAX_HEAD_ROWS = 200
 MAX_FOOT_ROWS = 50
 _NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,:eE+\- ]*")
 _UNIT = re.compile(
-    r"[(\[].*[)\]]|[mck]?m[23]?(/\w+)?|in(ch(es)?)?|°\w?|deg(rees?)?( ?\w)?|%|units?|ts|rn|utc"
+    r"[(\[](?![-\d.,; ]+[)\]]).*[)\]]"
+    r"|[mck]?m[23]?(/\w+)?|in(ch(es)?)?|°\w?|deg(rees?)?( ?\w)?|%|units?|ts|rn|utc"
     r"|[ymdhs]{2,4}([-/.: ][ymdhs]{2,4})+|text|days?|-",
     re.I,
 )
