@@ -87,7 +87,8 @@ def test_replay_gives_the_brier_score_of_an_archive(station):
     issued = dates - pd.Timedelta(hours=12)
     forecast(station, issued=issued, member=[*"abcd"] * 4, date=dates, rain_mm=61 * wet)
     station.command("ingest")
-    station.replay()
+    station.cycle(5)
+    station.replay("--rules", "current", "--rules", "issued")  # the record scores no outlooks
     rows = station.results()["rules"][0]["outlooks"]
     [row] = [row for row in rows if (row["level"], row["days_ahead"]) == ("warning", 1)]
     assert (row["days"], row["hits"], row["misses"], row["false_alarms"]) == (3, 1, 0, 1)

@@ -72,6 +72,14 @@ def test_the_record_has_overrides_and_neither_hit_nor_calm_while_warnd_was_stopp
     assert "warnd was not watching: 3" in said.err
 
 
+def test_runs_from_cron_leave_no_gap_until_one_is_missed(station):
+    for hour in (2, 8, 14, 20, 44):
+        station.write("main.csv", hourly_csv([70] + [0] * (hour - 1)))
+        station.cycle(0, hour)
+    replay(station, "date\n", "--rules", "issued")
+    assert table(station, "episodes")["hours"].tolist() == [25, 4]  # to 03:00; and from 20:00
+
+
 def test_there_is_no_record_before_the_service_has_run(station):
     station.rain([0])
     station.command("ingest")

@@ -98,7 +98,8 @@ def _store_of(records: PastRecords) -> Store:
 def _running(spans_s: list[tuple[int, int]], step_s: int) -> LevelSteps:
     """Mark with 1 the times at which warnd was running, for a site with readings `step_s` apart.
 
-    A lone cycle, as from cron, speaks for the site until an hour after its next reading.
+    A lone cycle, as from cron, counts until an hour after the next reading or, if that is later,
+    after the next such cycle usually comes. Neither is waited for longer than a day.
     """
     joined: list[list[int]] = []
     for first_s, last_s in spans_s:
@@ -108,7 +109,9 @@ def _running(spans_s: list[tuple[int, int]], step_s: int) -> LevelSteps:
             joined.append([first_s, last_s])
     starts_s, lasts_s = np.array(joined).T
     is_lone = lasts_s - starts_s < LONGEST_PAUSE_S
-    ends_s = lasts_s + np.where(is_lone, step_s + HOUR_S, LONGEST_PAUSE_S)
+    pauses_s = (starts_s[1:] - lasts_s[:-1])[is_lone[:-1]]
+    usual_s = min(max(step_s, int(np.median(pauses_s)) if len(pauses_s) else 0), DAY_S)
+    ends_s = lasts_s + np.where(is_lone, usual_s + HOUR_S, LONGEST_PAUSE_S)
     stopped = ends_s < np.append(starts_s[1:], np.inf)
     edges_s = np.column_stack([starts_s[np.append(True, stopped[:-1])], ends_s[stopped]]).ravel()
     return LevelSteps(edges_s, np.resize(np.array([1, 0], np.int8), len(edges_s)))

@@ -86,14 +86,12 @@ def _add_cautions(report: Report, summary: Summary) -> None:
             report.note(f"Where {pack['name']} is valid: {pack['valid_for']}")
     for caution in cautions(summary):
         report.warning(caution)
-    if summary["is_record"]:
-        return
     if (blind := summary["blind_share_of_days"]) > _NOTABLY_BLIND:
         report.warning(
             f"The sites were blind on {blind:.0%} of the days. Those days count at the level that "
             "was left standing, so use --from and --to to leave out a long outage."
         )
-    if count := summary["landslides"]["scored"]:
+    if (count := summary["landslides"]["scored"]) and not summary["is_record"]:
         seen = summary["landslides_seen_by_rules"]
         if seen is None:
             report.warning(
@@ -185,7 +183,7 @@ def _add_outlooks(report: Report, summaries: Sequence[Summary]) -> None:
             "The Brier score judges the share itself: 0 is perfect, and a forecast is of use if "
             "it scores less than always giving the level's usual frequency would."
         )
-        for summary in summaries:
+        for summary in (summary for summary in summaries if summary.get("outlooks")):
             rows = summary["outlooks"]
             labelled = (
                 {"Level": r["level"], "Days ahead": r["days_ahead"], "Days": r["days"]}

@@ -7,11 +7,12 @@ import numpy as np
 
 from warnd.analysis.landslides import Inventory, Landslide
 from warnd.analysis.replay.backtest import Backtest
+from warnd.analysis.replay.history import PlaceHistory
 from warnd.analysis.replay.mail import Mail
 from warnd.analysis.replay.outlooks import score_outlooks
 from warnd.analysis.replay.verification import COLUMNS, Timing, is_regional, verify
 from warnd.core.geography import distance_km
-from warnd.core.levels import ALERT_LEVELS, DataState
+from warnd.core.levels import ALERT_LEVELS, DataState, Level
 from warnd.core.messages import Kind
 from warnd.core.times import date_of
 from warnd.core.units import DAY_S, HOUR_S, YEAR_DAYS
@@ -39,9 +40,7 @@ def summarise(backtest: Backtest, all_mail: Sequence[Mail], inventory: Inventory
         "site_hours_scored": sum(site.seconds_known for site in sites) / HOUR_S,
         "levels": {},
         "never_known": sorted({name for site in sites for name in site.never_known}),
-        "blind_share_of_days": np.mean(
-            [(s.daily["data"] == DataState.BLIND).mean() for s in sites]
-        ),
+        "blind_share_of_days": np.mean([_blind_days(site).mean() for site in sites]),
         "messages": {mail.recipient: _count_kinds(mail) for mail in all_mail},
     }
     for level in ALERT_LEVELS:
@@ -64,6 +63,11 @@ def summarise(backtest: Backtest, all_mail: Sequence[Mail], inventory: Inventory
     elif "rule_level" in sites[0].daily:
         summary["outlooks"] = score_outlooks(backtest)
     return summary
+
+
+def _blind_days(site: PlaceHistory) -> np.ndarray:
+    """Mark the days on which a level was left standing for want of data."""
+    return (site.daily["data"] == DataState.BLIND) & (site.daily["level_issued"] != Level.UNKNOWN)
 
 
 def _count_kinds(mail: Mail) -> dict[str, int]:
