@@ -107,7 +107,8 @@ class _Counter:
 
         Taken at its set time as well, it would count the same rain twice.
         """
-        moved, was_late, total_um = {}, False, self.total_um
+        moved: dict[int, bool] = {}
+        was_late, total_um = False, self.total_um
         for row in self._rows_after_set_resets():
             if (
                 total_um[row] < total_um[row - 1]

@@ -137,8 +137,8 @@ def _climbs_and_holds(at_s: Seconds, values: Amounts, named_so: bool) -> bool:
     firsts = np.flatnonzero(np.concatenate(([True], changes[1:] != 0)))
     lasts = np.append(firsts[1:], values.size) - 1
     stretch = np.cumsum(drops)
-    risen = np.cumsum(rises)
-    risen -= np.maximum.accumulate(risen * drops)
+    rise_count = np.cumsum(rises, dtype=np.int64)
+    risen = rise_count - np.maximum.accumulate(rise_count * drops)  # since the last drop
     held = (lasts - firsts >= _HOLD_ROWS - 1) & (at_s[lasts] - at_s[firsts] >= _HOLD_S)
     holding = stretch[firsts[held & (risen[firsts] >= 4)]]
     share = np.bincount(stretch, values)[np.unique(holding)].sum() / values.sum()
@@ -175,7 +175,8 @@ def _restarts_hourly(at_s: Seconds, values: Amounts, step: Step) -> bool:
 def _rolling(at_s: Seconds, values: Amounts, column: str, name: str) -> InputError | None:
     """Doubt values whose every fall is the rain of an hour or a day before, leaving a window."""
     first = max(int(np.argmax(values > 0)) - 1, 0) if values.size else 0
-    at_s, values = (part[first : first + _MOST_ROWS_UNROLLED] for part in (at_s, values))
+    tried = slice(first, first + _MOST_ROWS_UNROLLED)
+    at_s, values = at_s[tried], values[tried]
     if np.count_nonzero(values) < 3:
         return None
     named = _hours_in(column)

@@ -13,9 +13,9 @@ from warnd.ingest.gauges import columns, steps
 from warnd.ingest.tables.cells import Column, key, quoted
 from warnd.ingest.tables.clocks import Seconds
 from warnd.ingest.tables.date_columns import PARTS
-from warnd.ingest.tables.header import is_value
 from warnd.ingest.tables.table import Table
 
+_NUMERIC = re.compile(r"[-+]?[.,]?\d")
 _LABEL = "(id|no|nr|number|name|nome?|nombre|code?|codigo|codice|reference)"
 _STATION = "(gauge|gage|stations?|stn|site|estacao|estacion|stazione|posto|stasiun|pluviometro)"
 _NAMES_GAUGES = re.compile(f"{_LABEL}?(de|da)?{_STATION}{_LABEL}?")
@@ -37,7 +37,7 @@ def one_gauge_a_row(table: Table, settings: GaugeFormat) -> tuple[Table, GaugeFo
         name
         for name, column in zip(table.header, table.columns, strict=True)
         if name and name not in times and fnmatchcase(name.casefold(), pattern)
-        if any(map(is_value, column.distinct)) and not _is_part_of_a_date(name)
+        if any(map(_NUMERIC.match, column.distinct)) and not _is_part_of_a_date(name)
     ]
     if not names:
         cause = f"no column of numbers matches {quoted(pattern)}"
