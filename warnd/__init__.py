@@ -6,6 +6,7 @@ The functions here take and return pandas DataFrames, and need no settings file 
 - `compute_indicators` gives each day's indicators, such as the rain of 14 days.
 - `backtest` shows what a rule pack would have done, as ``warnd replay`` does.
 - `calibrate` fits local levels, as ``warnd calibrate`` does.
+- `InventoryFile` gives an inventory of landslides the settings that it needs to be read.
 - `load_model` opens a model file.
 
 `warnd.research` has a function for each study. Bad input raises `InputError`.
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
         calibrate,
         compute_indicators,
     )
+    from warnd.config.inventory import InventoryFile
     from warnd.core.errors import InputError
     from warnd.ingest.gauges.frames import read_gauge
     from warnd.models import load_model
@@ -30,6 +32,7 @@ __all__ = [
     "BacktestResult",
     "CalibrationResult",
     "InputError",
+    "InventoryFile",
     "backtest",
     "calibrate",
     "compute_indicators",
@@ -40,6 +43,7 @@ __all__ = [
 # Every command imports this package, so each name's module is loaded only when it is asked for.
 _MODULES = dict.fromkeys(__all__, "warnd.analysis.interface") | {
     "InputError": "warnd.core.errors",
+    "InventoryFile": "warnd.config.inventory",
     "load_model": "warnd.models",
     "read_gauge": "warnd.ingest.gauges.frames",
 }

@@ -24,8 +24,8 @@ rules = "ft185"
         (None, "nearby needs gauges that have a position"),
         ("id,lat,lon\nA,9,44\n", "no gauge is within 50 km: the nearest, net/A"),
         ("id,lat,lon\nA,44,9\na,44.1,9\n", '"a" has another position on line 2'),
-        ("id,lat,lon\nA,44,\n", "lon is blank"),
-        ("id,x,y\nA,500000,4900000\n", 'there is no column "lat"'),
+        ("id,lat,lon\nA,44,\n", "Give both lat and lon"),
+        ("id,x,y\nA,500000,4900000\n", "set layer_crs"),
     ],
 )
 def test_a_mistake_is_named(tmp_path, table, cause):

@@ -222,7 +222,7 @@ def known_landslides(
 def _read(
     source: InventorySource, watchlist: Watchlist, archive: RecordArchive, reach_km: float
 ) -> list[Landslide]:
-    from warnd.ingest.tables.inventory import read_inventory  # brings in pandas
+    from warnd.ingest.inventory import read_inventory  # brings in pandas
 
     def refuse(line: int, name: str) -> None:
         if archive.sites_are_named:

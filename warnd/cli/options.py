@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 from datetime import datetime
+from functools import partial, wraps
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -40,6 +42,37 @@ def pairs(_: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> 
             raise click.BadParameter(f'"{text}" is not {option.metavar}, with a name of its own')
         found[name] = value
     return found
+
+
+def inventory_settings(*flags: str, of: str = "landslides") -> Callable:
+    """Add the option that says how to read an inventory, and join it to the parameter `of`.
+
+    The command is given an `InventoryFile` for each file. Without `flags`, it is --landslides-set.
+    """
+    flags = (*flags, "--landslides-set")
+    text = "How to read the inventory, such as encoding=cp1252 or date_order=dmy."
+    option = click.option(
+        *flags, "inventory_keys", multiple=True, metavar="KEY=VALUE", callback=pairs, help=text
+    )
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @wraps(command)
+        def with_settings(inventory_keys: dict[str, str], **given: Any) -> None:
+            if inventory_keys and not given[of]:
+                raise click.UsageError(f"{flags[0]} says how to read an inventory. Give one.")
+            if given[of]:
+                from warnd.config.inventory import InventoryFile
+
+                read = partial(InventoryFile.of_option, flags[0], inventory_keys)
+                if isinstance(given[of], dict):
+                    given[of] = {name: read(path) for name, path in given[of].items()}
+                else:
+                    given[of] = read(given[of])
+            command(**given)
+
+        return option(with_settings)
+
+    return decorate
 
 
 def period_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -10,6 +10,8 @@ from warnd.analysis.calibration.run import CalibrationRequest, calibrate
 from warnd.cli.output import warn
 from warnd.config.fields import validate
 from warnd.config.gauge_format import GaugeFormat
+from warnd.config.inventory import InventoryFile
+from warnd.config.layers import LayerFormat
 from warnd.config.loading import LoadedSettings
 from warnd.config.starter import SITE_ID, Region, Starter
 from warnd.core.errors import InputError
@@ -33,12 +35,17 @@ _OPTIONS = {
     "[zone_columns]": "--zone-column KEY=COLUMN",
     "[recipients.": "--recipient NAME=ADDRESS",
     "layer_crs": "--crs",
+    "layer_encoding": "--encoding",
     "section_length_m": "--section-length",
 }
 
 
 def set_up_place(
-    starter: Starter, path: Path, feed_keys: dict[str, str], years: int, landslides: Path | None
+    starter: Starter,
+    path: Path,
+    feed_keys: dict[str, str],
+    years: int,
+    landslides: InventoryFile | None,
 ) -> None:
     """Write the settings of one place, fetch its rain from Open-Meteo, and calibrate."""
     # Until calibration has written this pack, the service refuses to start.
@@ -59,7 +66,7 @@ def set_up_region(
     path: Path,
     region: Region,
     gauge_keys: dict[str, str],
-    landslides: Path | None,
+    landslides: InventoryFile | None,
 ) -> None:
     """Write the settings of a region, store its gauges' rain, and calibrate.
 
@@ -69,7 +76,7 @@ def set_up_region(
         raise InputError(region.gauges, "no gauge file is there", "Check --gauges.")
     if region.positions and "gauge_column" not in gauge_keys:
         largest = max(files, key=lambda name: files[name].st_size)
-        gauge_keys["gauge_column"] = _gauge_column(largest, region.positions, gauge_keys)
+        gauge_keys["gauge_column"] = _gauge_column(largest, region.positions, region, gauge_keys)
     starter.use_region(region, gauge_keys, path.parent)
     is_new = not (path.exists() or (path.parent / "state").exists())
     starter.write(path)
@@ -105,20 +112,25 @@ def _uncalibrated(path: Path) -> Watchlist:
     return build_watchlist(settings, dict.fromkeys(settings.sites, pack_asking_for()))
 
 
-def _calibrate(settings: LoadedSettings, landslides: Path | None) -> None:
+def _calibrate(settings: LoadedSettings, landslides: InventoryFile | None) -> None:
     out = settings.path.parent / "calibration"
     found = calibrate(settings, CalibrationRequest(out, landslides))
     warn(first_sentences(found.warnings, _MOST_WARNINGS))
     click.echo(f"{found.summary}\nRead what the levels would have done: {out}/report.html")
 
 
-def _gauge_column(file: str, positions: Path, gauge_keys: dict[str, str]) -> str:
+def _gauge_column(file: str, positions: Path, region: Region, gauge_keys: dict[str, str]) -> str:
     """Find the column of a gauge file that holds the ids of the positions."""
     own_keys = {key: text for key, text in gauge_keys.items() if key in GaugeFormat.model_fields}
     form = validate(GaugeFormat, own_keys, "--set")
     content = unpacked(read_content(Path(file)), file)
-    table = parse_table(content, file, form.encoding, form.sheet, expected_names(form))
-    ids = set(map(folded, read_positions(positions)))
+    table = parse_table(
+        content, file, form.encoding, form.sheet, expected_names(form), form.rows_at
+    )
+    layers = validate(
+        LayerFormat, {"crs": region.crs, "encoding": region.encoding or "utf-8-sig"}, "--encoding"
+    )
+    ids = set(map(folded, read_positions(positions, form=layers)))
     shares = [column.where(lambda cell: folded(cell) in ids).mean() for column in table.columns]
     if max(shares, default=0) < 0.5:
         cure = f"Name the column with --set gauge_column=NAME. {table.list_columns()}"

@@ -53,6 +53,7 @@ def _step(step_s: int) -> int:
 
 
 Name = Annotated[str, BeforeValidator(str)]
+Encoding = Annotated[str, AfterValidator(_encoding)]
 Texts = Annotated[tuple[str, ...], BeforeValidator(_texts)]
 Step = Annotated[Seconds, AfterValidator(_step)]
 Positive = Annotated[float, Field(gt=0, lt=1e12)]
@@ -83,8 +84,9 @@ class GaugeFormat(Section):
     noise_mm: Annotated[float, Field(ge=0, le=20)] | None = None
     missing: Texts = ()
     dry: Texts = ()
-    encoding: Annotated[str, AfterValidator(_encoding)] = "utf-8-sig"
+    encoding: Encoding = "utf-8-sig"
     sheet: Name | None = None
+    rows_at: Name | None = None  # the path of a list in JSON
 
     @model_validator(mode="after")
     def _keys_need_their_kind(self) -> Self:

@@ -1,4 +1,4 @@
-"""The settings that say which column of `sites_file` or `zones_file` holds what.
+"""The settings that say how a layer is read, and which of its columns holds what.
 
 A key that is not set is looked for under its own name. One that is set to "" is not read.
 """
@@ -6,6 +6,19 @@ A key that is not set is looked for under its own name. One that is set to "" is
 from pydantic import Field
 
 from warnd.config.fields import Many, Section
+from warnd.config.gauge_format import Encoding, Name
+
+
+class LayerFormat(Section):
+    """How a table of places, or a GIS layer, is read."""
+
+    lat_column: Name | None = None
+    lon_column: Name | None = None
+    point_column: Name | None = None  # a latitude and a longitude in one cell
+    crs: str | None = None  # if the file states none
+    encoding: Encoding = "utf-8-sig"  # if the file is not UTF-8
+    sheet: Name | None = None  # of a workbook, or a layer of a GeoPackage
+    rows_at: Name | None = None  # the path of a list in JSON
 
 
 class SiteColumns(Section):
@@ -15,6 +28,7 @@ class SiteColumns(Section):
     name: str | None = None
     lat: str | None = None
     lon: str | None = None
+    point: str | None = None  # both in one cell
     rain: str | None = None
     rules: str | None = None
     notify: str | None = None

@@ -18,8 +18,9 @@ from warnd.config.feeds import (
     WebAddress,
 )
 from warnd.config.fields import RelativePath, Section, ZoneName, suggest
+from warnd.config.gauge_format import Encoding
 from warnd.config.grids import GridSettings
-from warnd.config.layers import SiteColumns, ZoneColumns, ZoneDefaults
+from warnd.config.layers import LayerFormat, SiteColumns, ZoneColumns, ZoneDefaults
 from warnd.config.maps import ConsequenceSettings, SusceptibilitySettings
 from warnd.config.places import GaugeSettings, Id, Site, SiteDefaults, Zone
 from warnd.config.web import Web
@@ -48,6 +49,7 @@ class Settings(Section):
     sites_file: RelativePath | None = None
     zones_file: RelativePath | None = None
     layer_crs: str | None = None  # of a layer that states none
+    layer_encoding: Encoding = "utf-8-sig"  # of a table of sites, zones or positions
     section_length_m: int | None = Field(None, ge=10, le=1_000_000)  # into which roads are cut
     heartbeat_url: WebAddress | None = None
 
@@ -84,6 +86,11 @@ class Settings(Section):
     def routes(self) -> set[tuple[str, str]]:
         """The channel and address of every way to reach a recipient."""
         return {route for recipient in self.recipients.values() for route in recipient.addresses}
+
+    @property
+    def layer_format(self) -> LayerFormat:
+        """How the files of sites, zones and gauges' positions are read."""
+        return LayerFormat(crs=self.layer_crs, encoding=self.layer_encoding)
 
     def place(self, place_id: str) -> Site | Zone | None:
         """Look up a site or a zone by its id."""

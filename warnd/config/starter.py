@@ -24,6 +24,7 @@ class Region(NamedTuple):
     section_length: int | None
     susceptibility: Path | None
     crs: str | None
+    encoding: str | None
     site_columns: dict[str, str]
     zone_columns: dict[str, str]
     zone_emails: dict[str, str]
@@ -63,6 +64,7 @@ class Starter:
             "sites_file": named(region.sites),
             "zones_file": named(region.zones),
             "layer_crs": region.crs,
+            "layer_encoding": region.encoding,
             "section_length_m": region.section_length,
         }
         self._replace(r"^# sites_file = .*\n", _lines(layers))

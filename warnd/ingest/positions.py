@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from warnd.config.layers import LayerFormat
 from warnd.config.loading import LoadedSettings
 from warnd.config.places import MAX_SOURCES, NEARBY
 from warnd.core.errors import InputError
@@ -56,23 +57,30 @@ def _positions(settings: LoadedSettings) -> Iterator[tuple[str, Point]]:
             yield gauge_id, (gauge.lat, gauge.lon)
         if gauge.positions:
             spellings = {folded(name): name for name in named if name.startswith(f"{gauge_id}/")}
-            for station, point in read_positions(gauge.positions, gauge.gauge_column).items():
+            points = read_positions(gauge.positions, gauge.gauge_column, settings.layer_format)
+            for station, point in points.items():
                 name = f"{gauge_id}/{station}"
                 yield spellings.get(folded(name), name), point
 
 
-def read_positions(path: Path, gauge_column: str | None = None) -> dict[str, Point]:
-    """Read a table of gauges' ids, latitudes and longitudes. A row may leave both blank."""
-    from warnd.ingest.tables.table import NAMES, degrees, find_axis, read_table
+def read_positions(
+    path: Path, gauge_column: str | None = None, form: LayerFormat | None = None
+) -> dict[str, Point]:
+    """Read a table or a layer of gauges' ids and positions. A row may have none."""
+    from warnd.ingest.layers.reader import read_layer
+    from warnd.ingest.tables import coordinates
 
+    form, names = form or LayerFormat(), coordinates.SettingNames(crs="layer_crs")
     id_names = (gauge_column, *_ID_COLUMNS) if gauge_column else _ID_COLUMNS
-    table = read_table(path, expect=(*id_names, *NAMES["lat"], *NAMES["lon"]))
+    table, shapes = read_layer(path, form, (*id_names, *coordinates.EXPECTED))
     id_column = table.find(*id_names) or table.require("id")
-    columns = [find_axis(table, axis) or table.require(axis) for axis in NAMES]
-    points = np.column_stack([degrees(table, axis) for axis in NAMES])
-    given = ~np.isnan(points).all(axis=1)
-    for column, values in zip(columns, points.T, strict=True):
-        table.refuse(column, given & np.isnan(values), "a number", "Give both lat and lon.")
+    found = coordinates.read_degrees(table, form, names)
+    coordinates.refuse_unusable(table, found, names)
+    points = np.column_stack([found.y, found.x])
+    for row, shape in enumerate(shapes):
+        if shape:
+            points[row] = shape.middle()[::-1]
+    given = ~np.isnan(points[:, 0])
     ids = table.texts(id_column)
     table.refuse(id_column, given & (ids == ""), "an id", "Name the gauge as its readings do.")
 
@@ -83,5 +91,6 @@ def read_positions(path: Path, gauge_column: str | None = None) -> dict[str, Poi
             cause = f'"{ids[row]}" has another position on line {table.lines[first]}'
             raise InputError(table.where(row), cause, "Keep one row for each gauge.")
     if not first_rows:
-        raise InputError(path, "it gives no position", "Give each gauge's id, lat and lon.")
+        cure = "Give each gauge's id, lat and lon or, for x and y, set layer_crs."
+        raise InputError(path, "it gives no position", cure)
     return {ids[row]: tuple(points[row].tolist()) for row in first_rows.values()}

@@ -8,7 +8,7 @@ from tests.support.data import reference
 from warnd.analysis.calibration.audit import reported_days, uneven_reporting
 from warnd.analysis.calibration.hazard_scores import general_score
 from warnd.analysis.placeholders import find_placeholders
-from warnd.ingest.tables.inventory import read_inventory
+from warnd.ingest.inventory import read_inventory
 
 HISTORY = history_of(synthetic_rain_mm(20))
 GENERAL = HISTORY.score(general_score(HISTORY))

@@ -11,7 +11,7 @@ from tests.support.commands import warnd
 from tests.support.data import reference
 from warnd.config.gauge_format import GaugeFormat
 from warnd.ingest.gauges.reader import parse_gauge
-from warnd.ingest.tables.inventory import read_inventory
+from warnd.ingest.inventory import read_inventory
 
 SETTINGS = {
     "bom_idcjac0009.csv": [],

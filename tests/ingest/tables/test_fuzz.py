@@ -13,9 +13,9 @@ from tests.support.gauges import read
 from warnd.core.errors import InputError
 from warnd.core.readings import ends_s
 from warnd.ingest.gauges.daily_totals import daily_totals
+from warnd.ingest.inventory import read_inventory
 from warnd.ingest.layers.sites import read_sites
 from warnd.ingest.tables.clocks import to_local, to_utc
-from warnd.ingest.tables.inventory import read_inventory
 
 QUICK = settings(max_examples=200, deadline=None, derandomize=True)
 ODD = st.text(max_size=5) | st.sampled_from(
@@ -92,7 +92,8 @@ def test_sites_and_inventories(tmp_path_factory, content):
     with suppress(InputError):
         assert all(site.keys["id"] for site in read_sites(path))
     with suppress(InputError):
-        assert read_inventory(path, timezone="Europe/Rome")["date"].notna().all()
+        inventory = read_inventory(path, timezone="Europe/Rome")
+        assert (inventory["date"].notna() | (inventory["left_out"] != "")).all()
 
 
 @pytest.mark.parametrize("zone", ["America/Sao_Paulo", "Australia/Lord_Howe", "Pacific/Apia"])

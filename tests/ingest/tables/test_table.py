@@ -10,10 +10,10 @@ import pytest
 from tests.support.gauges import periods, refusal
 from warnd.core.csv_output import write_csv, write_frame
 from warnd.core.errors import InputError
+from warnd.ingest.inventory import read_inventory
 from warnd.ingest.layers.sites import read_sites
 from warnd.ingest.tables import contents, delimited
 from warnd.ingest.tables.dates import parse_stamps
-from warnd.ingest.tables.inventory import read_inventory
 from warnd.ingest.tables.numbers import parse_numbers
 from warnd.ingest.tables.table import read_table
 
@@ -133,8 +133,8 @@ def test_a_frame_is_read_as_its_file_is(saved):
     from_file = read_inventory(saved(frame.to_csv(index=False)))
     pd.testing.assert_frame_equal(read_inventory(frame), from_file)
     pd.testing.assert_frame_equal(read_inventory(frame.set_index("date")), from_file)
-    with pytest.raises(InputError, match='landslides, line 3: "soon" is not a date'):
-        read_inventory(frame.assign(date=["2024-01-31", "soon"]))
+    with pytest.raises(InputError, match='landslides, line 2: "soon" is not a date'):
+        read_inventory(frame.assign(date="soon"))
 
 
 def test_a_frame_is_written_safely():
@@ -185,28 +185,11 @@ def test_sites(saved):
         (read_sites, "id,lat,lon\na,101.3,4.5", "line 2: .* swapped"),
         (read_sites, "id,lat,lon\na,4,5,101,3", "line 2: .* more cells"),
         (read_sites, "id,lat,LAT\na,1,2", "2 columns are named"),
-        (read_inventory, "date\n2024-01-02\nspring 2020", 'line 3: "spring 2020" is not a date'),
-        (read_inventory, "date\n01/02/2024", "line 2: .* day or the month"),
-        (read_inventory, "date,site\n2024-01-02,a\n,b", "line 3: no date"),
-        (read_inventory, "lat,lon\n1,2", 'no column "date"'),
     ],
 )
-def test_faults_in_sites_and_inventories(saved, reader, text, message):
+def test_faults_in_sites(saved, reader, text, message):
     with pytest.raises(InputError, match=message):
         reader(saved(text))
-
-
-def test_an_inventory_moves_stated_offsets_to_the_local_day(saved):
-    text = "Date,Time,Volume\n2024-03-01,20:00Z,5\n2024-03-01,20:00,\n2024-03-01,,7\n"
-    inventory = read_inventory(saved(text), timezone="Asia/Kuala_Lumpur")
-    assert inventory["date"].dt.day.tolist() == [2, 1, 1]
-    np.testing.assert_array_equal(inventory["time"].dt.total_seconds() / 3600, [4, 20, np.nan])
-    np.testing.assert_array_equal(inventory["Volume"], [5, np.nan, 7])
-
-
-def test_a_spatial_inventory_needs_no_dates(saved):
-    inventory = read_inventory(saved("latitude,longitude\n1,2"), need_date=False)
-    assert (inventory["lat"][0], inventory["date"].isna()[0]) == (1, True)
 
 
 def test_written_text_stays_text_and_numbers_stay_numbers():

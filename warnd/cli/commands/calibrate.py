@@ -2,12 +2,23 @@
 
 from datetime import datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from warnd.cli.options import DATE, EXISTING_FILE, config_option, day_range, out_option
+from warnd.cli.options import (
+    DATE,
+    EXISTING_FILE,
+    config_option,
+    day_range,
+    inventory_settings,
+    out_option,
+)
 from warnd.cli.output import warn
 from warnd.core.text import first_sentences
+
+if TYPE_CHECKING:
+    from warnd.config.inventory import InventoryFile
 
 _MOST_LINES = 10
 
@@ -15,13 +26,14 @@ _MOST_LINES = 10
 @click.command("calibrate")
 @config_option
 @click.option("--landslides", type=EXISTING_FILE, help="An inventory to fit and score against.")
+@inventory_settings("--set")
 @click.option("--until", type=DATE, help="Learn from nothing after this date.")
 @click.option("--watch-days", type=float, help="Days a year at watch or above. Default: 18.")
 @click.option("--warning-days", type=float, help="Days a year at warning. Default: 4.")
 @out_option
 def command(
     config: Path | None,
-    landslides: Path | None,
+    landslides: "InventoryFile | None",
     until: datetime | None,
     watch_days: float | None,
     warning_days: float | None,

@@ -3,12 +3,15 @@
 import shlex
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from warnd.cli.options import EXISTING_FILE, FOLDER, pairs
+from warnd.cli.options import EXISTING_FILE, FOLDER, inventory_settings, pairs
 from warnd.config.starter import Region, Starter
+
+if TYPE_CHECKING:
+    from warnd.config.inventory import InventoryFile
 
 _PATH = click.Path(path_type=Path)  # which may be a glob, or name one layer of a file
 
@@ -22,6 +25,7 @@ def _pairs_option(flag: str, name: str, metavar: str, text: str) -> Callable:
 @click.option("--timezone", help='Such as "Asia/Kuala_Lumpur".')
 @click.option("--email", multiple=True, help="Who is told of everything. May be repeated.")
 @click.option("--landslides", type=EXISTING_FILE, help="Past landslides, to fit the levels to.")
+@inventory_settings()
 @_pairs_option(
     "--set",
     "keys",
@@ -41,6 +45,7 @@ def _pairs_option(flag: str, name: str, metavar: str, text: str) -> Callable:
 @click.option("--section-length", type=int, metavar="METRES", help="Cut roads into sections.")
 @click.option("--susceptibility", type=EXISTING_FILE, help="A susceptibility map.")
 @click.option("--crs", help='Of a layer that states none, such as "EPSG:32632".')
+@click.option("--encoding", help='Of tables of sites, zones or positions, such as "cp1252".')
 @_pairs_option("--site-column", "site_columns", "KEY=COLUMN", "Such as id=CODE or zone=DISTRICT.")
 @_pairs_option("--zone-column", "zone_columns", "KEY=COLUMN", "Such as name=NOME or notify=EMAIL.")
 @_pairs_option("--zone-email", "zone_emails", "ZONE=ADDRESS", "Who is told of one zone.")
@@ -49,7 +54,7 @@ def command(
     folder: Path,
     timezone: str | None,
     email: tuple[str, ...],
-    landslides: Path | None,
+    landslides: "InventoryFile | None",
     keys: dict[str, str],
     lat: float | None,
     lon: float | None,

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from warnd.cli import study_options
-from warnd.cli.options import EXISTING_FILE, out_option, pairs
+from warnd.cli.options import EXISTING_FILE, inventory_settings, out_option, pairs
 
 
 @click.command("runout")
@@ -19,6 +19,7 @@ from warnd.cli.options import EXISTING_FILE, out_option, pairs
     callback=pairs,
     help="Past slides: L_m, H_m, A_m2, slope_deg; optionally V_m3, trigger. Repeat for more.",
 )
+@inventory_settings("--set", of="inventories")
 @click.option("--splits", type=click.IntRange(1, 1000), default=50, show_default=True)
 @click.option(
     "--recalibrate",

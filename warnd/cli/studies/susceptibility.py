@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from warnd.cli import map_options
-from warnd.cli.options import EXISTING_FILE, listed, out_option_or
+from warnd.cli.options import EXISTING_FILE, inventory_settings, listed, out_option_or
 from warnd.cli.output import warn
 from warnd.cli.study_options import as_published_option, seed_option, synthetic_option
 
@@ -24,6 +24,7 @@ _OF_A_DEM = (
     type=EXISTING_FILE,
     help="Points or polygons: GeoJSON, GeoPackage, shapefile or CSV.",
 )
+@inventory_settings("--set")
 @map_options.mask_option
 @map_options.factor_option
 @map_options.category_option

@@ -3,7 +3,7 @@
 import re
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -12,12 +12,16 @@ from warnd.cli.options import (
     EXISTING_FILE,
     config_option,
     day_range,
+    inventory_settings,
     out_option,
     pairs,
     period_options,
 )
 from warnd.cli.output import warn
 from warnd.core.errors import require_extra
+
+if TYPE_CHECKING:
+    from warnd.config.inventory import InventoryFile
 
 
 def _months(_: click.Context, __: click.Parameter, text: str | None) -> tuple[int, ...] | None:
@@ -47,6 +51,7 @@ def _months(_: click.Context, __: click.Parameter, text: str | None) -> tuple[in
 @click.option("--gauges", "places", type=EXISTING_FILE, help="A table of gauge, lat and lon.")
 @config_option
 @click.option("--landslides", type=EXISTING_FILE, required=True, help="The inventory.")
+@inventory_settings()
 @click.option(
     "--radius-km",
     type=click.FloatRange(0, min_open=True),
@@ -82,7 +87,7 @@ def command(
     keys: dict[str, str],
     places: Path | None,
     config: Path | None,
-    landslides: Path,
+    landslides: "InventoryFile",
     radius_km: float,
     since: datetime | None,
     until: datetime | None,

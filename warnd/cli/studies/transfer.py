@@ -8,7 +8,7 @@ import click
 
 from warnd.cli import study_options
 from warnd.cli.map_options import scheduler_option
-from warnd.cli.options import EXISTING_FILE, listed, out_option_or, pairs
+from warnd.cli.options import EXISTING_FILE, inventory_settings, listed, out_option_or, pairs
 
 
 def _files(context: click.Context, option: click.Parameter, texts: Any) -> dict[str, Path]:
@@ -39,6 +39,7 @@ def _columns_option(name: str, metavar: str, text: str) -> Callable:
 @click.option("--scaled-kernel", is_flag=True, help="Match landmarks on standardised features.")
 @_columns_option("--xy", "X,Y", "The tables' coordinates, if not x,y or lon,lat.")
 @_files_option("--landslides", help="The inventory of the DEM of that NAME.")
+@inventory_settings("--set")
 @_files_option("--mask", "masks", help="The part of that DEM that was searched, or is wanted.")
 @click.option(
     "--cell-size",

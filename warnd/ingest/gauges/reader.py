@@ -62,7 +62,9 @@ def parse_gauge(
         table, settings = monthly_layouts.ghcn_daily(content, name, settings)
     else:
         expected = expected_names(settings)
-        table = parse_table(content, name, settings.encoding, settings.sheet, expected)
+        table = parse_table(
+            content, name, settings.encoding, settings.sheet, expected, settings.rows_at
+        )
     unfinished = content[-1:].isdigit()
     return read_gauge_table(table, settings, default_timezone, usual_step_s, unfinished, in_service)
 

@@ -11,16 +11,20 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from warnd.config.layers import LayerFormat
 from warnd.core.errors import InputError, require_extra
 from warnd.ingest.layers.shapes import Kind, Points, Shape, points_at
 from warnd.ingest.tables.cells import Column
-from warnd.ingest.tables.contents import read_content
-from warnd.ingest.tables.table import Table, find_axis, read_table
+from warnd.ingest.tables.contents import is_json, read_content, unpacked
+from warnd.ingest.tables.coordinates import to_degrees
+from warnd.ingest.tables.table import Table, read_table
+from warnd.ingest.tables.workbook import is_workbook
 
 MAX_GEOJSON_BYTES = 128 * 2**20
 _GEOJSON_SUFFIXES = (".geojson", ".json")
 _GDAL_SUFFIXES = (".gpkg", ".shp", ".zip", ".fgb", ".kml", ".kmz", ".gml", ".gdb", ".tab", ".gpx")
 _LAYER_NAME = "|layername="  # as QGIS names one layer of a file
+_FEATURE = re.compile(rb'"type"\s*:\s*"Feature')
 _WGS84 = re.compile(r".*\b(CRS84|4326)")
 _LONGEST_EDGE = 1_000  # metres or feet: a longer straight edge would be a curve in degrees
 _MISSHAPEN = (AttributeError, LookupError, OverflowError, RecursionError, TypeError, ValueError)
@@ -42,40 +46,70 @@ class Layer(NamedTuple):
     shapes: list[Shape | None]
 
 
-def read_layer(path: Path, crs: str | None = None, expect: Iterable[str] = ()) -> Layer:
-    """Read a layer or a table. `crs` stands in if the file states no coordinate system."""
-    suffix = Path(str(path).partition(_LAYER_NAME)[0]).suffix.lower()
-    if suffix in _GEOJSON_SUFFIXES:
-        table, geometries, stated = _read_geojson(path)
-    elif suffix in _GDAL_SUFFIXES:
-        shapes, columns, stated = read_with_gdal(path)
+def read_layer(
+    path: Path, form: LayerFormat, expect: Iterable[str] = (), prefix: str = "layer_"
+) -> Layer:
+    """Read a layer or a table. A table's columns of coordinates are left to the caller.
+
+    `prefix` begins the names of the settings `crs` and `encoding`, for a message.
+    """
+    crs_setting = f"{prefix}crs"
+    file, _, part = str(path).partition(_LAYER_NAME)
+    suffix, part, crs = Path(file).suffix.lower(), part or form.sheet or "", form.crs
+    if suffix in _GDAL_SUFFIXES:
+        shapes, columns, stated = read_with_gdal(path, part)
         if not (stated or crs):
-            cure = "A shapefile needs its .prj file beside it. Or else set layer_crs."
+            cure = f"A shapefile needs its .prj file beside it. Or else set {crs_setting}."
             raise InputError(path, "it has no coordinate system", cure)
         table, geometries = _table_of(path, columns, len(shapes)), _as_geojson(shapes)
+    elif _is_geojson(content := read_content(Path(file)), suffix):
+        encoding = _encoding_of(content, form, path, prefix)
+        table, geometries, stated = _read_geojson(path, content, encoding)
     else:
-        table, stated = read_table(path, expect=expect), None
-        geometries = _geometries_in(table, crs)
+        encoding = _encoding_of(content, form, path, prefix)
+        named = (*expect, *filter(None, (form.lat_column, form.lon_column, form.point_column)))
+        table = read_table(
+            Path(file),
+            encoding=encoding,
+            sheet=part or None,
+            rows_at=form.rows_at,
+            expect=named,
+            content=content,
+        )
+        geometries, stated = _geometries_in(table), None
     layer = Layer(table, [_shape(one, table, row) for row, one in enumerate(geometries)])
     if suffix in _GEOJSON_SUFFIXES and all(map(_is_on_earth, layer.shapes)):
         crs = None  # GeoJSON is in degrees by its standard, whatever the other layer is in
-    return _in_degrees(layer, stated or crs)
+    return _in_degrees(layer, stated or crs, crs_setting)
 
 
-def _read_geojson(path: Path) -> tuple[Table, list[Any], str | None]:
-    if len(content := read_content(path)) > MAX_GEOJSON_BYTES:
+def _is_geojson(content: bytes, suffix: str) -> bool:
+    return suffix == ".geojson" or (is_json(content) and bool(_FEATURE.search(content)))
+
+
+def _encoding_of(content: bytes, form: LayerFormat, path: Path, prefix: str) -> str:
+    """Choose UTF-8 if the text is that, as one setting may serve several files, or else its own."""
+    content = unpacked(content, str(path))
+    for encoding in ("utf-8-sig", form.encoding):
+        with suppress(UnicodeError):
+            if is_workbook(content) or content.decode(encoding).count("\0", 0, 40) < 5:
+                return encoding
+    cure = f'Save it as UTF-8, or set {prefix}encoding, as in "cp1252" or "utf-16".'
+    raise InputError(path, f"this is not {form.encoding.removesuffix('-sig')} text", cure)
+
+
+def _read_geojson(path: Path, content: bytes, encoding: str) -> tuple[Table, list[Any], str | None]:
+    if len(content) > MAX_GEOJSON_BYTES:
         cause = f"larger than the limit of {MAX_GEOJSON_BYTES >> 20} MiB"
         raise InputError(path, cause, "Simplify its shapes, or export it as GeoPackage.")
     try:
-        layer = json.loads(content, object_hook=_compact)
+        layer = json.loads(content.decode(encoding), object_hook=_compact)
         features = [layer] if layer["type"] == "Feature" else layer["features"]
         rows = [_own_id(feature) | (feature.get("properties") or {}) for feature in features]
         stated = layer.get("crs") and str(layer["crs"]["properties"]["name"])
     except json.JSONDecodeError as error:
         where = f"{path}, line {error.lineno}"
         raise InputError(where, f"not GeoJSON: {error.msg}", _EXPORT) from None
-    except UnicodeDecodeError:
-        raise InputError(path, "not UTF-8 text", "Save it as UTF-8.") from None
     except _MISSHAPEN:
         raise InputError(path, "not a GeoJSON collection of features", _EXPORT) from None
     names = dict.fromkeys(name for row in rows for name in row)
@@ -100,7 +134,9 @@ def _own_id(feature: dict[str, Any]) -> dict[str, Any]:
     return {"fid" if str(own).isdigit() else "id": own}
 
 
-def read_with_gdal(path: Path) -> tuple[NDArray, dict[str, NDArray], str | None]:
+def read_with_gdal(
+    path: Path, layer: str | None = None
+) -> tuple[NDArray, dict[str, NDArray], str | None]:
     """Read a layer's shapely shapes, its columns, and the coordinate system that it states."""
     require_extra("research", "pyogrio", "shapely")
     import pyogrio
@@ -108,6 +144,7 @@ def read_with_gdal(path: Path) -> tuple[NDArray, dict[str, NDArray], str | None]
     from pyogrio.errors import DataLayerError, DataSourceError
 
     file, _, wanted = str(path).partition(_LAYER_NAME)
+    wanted = wanted or layer or ""
     try:
         names = [name for name, kind in pyogrio.list_layers(file) if kind]
         if wanted not in names and (wanted or len(names) != 1):
@@ -150,8 +187,8 @@ def _text(value: Any) -> str:
     return str(value).removesuffix(".0") if isinstance(value, float | np.floating) else str(value)
 
 
-def _geometries_in(table: Table, crs: str | None) -> list[Any]:
-    """Read a table's column of WKT, or its x and y. Its lat and lon are left to the caller."""
+def _geometries_in(table: Table) -> list[Any]:
+    """Read a table's column of WKT, if it has one."""
     if column := table.find("wkt"):
         require_extra("research", "shapely")
         import shapely
@@ -161,11 +198,7 @@ def _geometries_in(table: Table, crs: str | None) -> list[Any]:
         table.refuse(column, shapely.is_missing(shapes) & (texts != ""), "WKT", _EXPORT)
         del table.columns[table.header.index(column)], table.header[table.header.index(column)]
         return _as_geojson(shapes)
-    x, y = table.find("x", "easting"), table.find("y", "northing")
-    if not (crs and x and y) or find_axis(table, "lat"):
-        return [None] * len(table)
-    points = np.column_stack([table.numbers(x), table.numbers(y)])
-    return [{"type": "Point", "coordinates": [] if np.isnan(p).any() else list(p)} for p in points]
+    return [None] * len(table)
 
 
 def _shape(geometry: Any, table: Table, row: int) -> Shape | None:
@@ -176,16 +209,16 @@ def _shape(geometry: Any, table: Table, row: int) -> Shape | None:
         raise InputError(table.where(row), cause, "Draw it again, or delete it.") from None
 
 
-def _in_degrees(layer: Layer, crs: str | None) -> Layer:
+def _in_degrees(layer: Layer, crs: str | None, crs_setting: str) -> Layer:
     """Move a layer's shapes from `crs` to WGS 84, and refuse any that is then off the Earth."""
     table, shapes = layer
     if crs and any(shapes) and not _WGS84.fullmatch(crs):
-        shapes = _reprojected(shapes, crs, table.name)
+        shapes = _reprojected(shapes, crs, table.name, crs_setting)
     for row, shape in enumerate(shapes):
         if not _is_on_earth(shape):
             cure = (
                 "Check that x and y are not swapped, and export it with its coordinate system. "
-                'If it states none, set layer_crs, as in "EPSG:32632".'
+                f'If it states none, set {crs_setting}, as in "EPSG:32632".'
             )
             raise InputError(table.where(row), "it is not at a longitude and latitude", cure)
     return Layer(
@@ -197,15 +230,10 @@ def _is_on_earth(shape: Shape | None) -> bool:
     return not shape or all((abs(run) <= (360, 90)).all() for run in shape.runs)
 
 
-def _reprojected(shapes: list[Shape | None], crs: str, name: str) -> list[Shape | None]:
-    from pyproj import Transformer
-    from pyproj.exceptions import ProjError
-
-    try:
-        transform = Transformer.from_crs(crs, "EPSG:4326", always_xy=True).transform
-    except ProjError:
-        cure = 'Give it one such as "EPSG:32632", in a GIS or with layer_crs.'
-        raise InputError(name, f'its coordinate system is unknown: "{crs}"', cure) from None
+def _reprojected(
+    shapes: list[Shape | None], crs: str, name: str, crs_setting: str
+) -> list[Shape | None]:
+    transform = to_degrees(crs, name, crs_setting)
 
     def move(run: Points) -> Points:
         return _unbroken(np.column_stack(transform(*_with_short_edges(run).T.tolist())))

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 from warnd.core.errors import InputError
 from warnd.ingest.layers.reader import Layer
 from warnd.ingest.layers.shapes import Shape
+from warnd.ingest.tables.coordinates import Coordinates
 from warnd.ingest.tables.numbers import has_thousands_points, parse_numbers
-from warnd.ingest.tables.table import NAMES, Table, degrees, find_axis
+from warnd.ingest.tables.table import Table
 
 _LISTS = ("rain", "notify", "zone")
 _NUMBERS = ("start_km", "min_sites")
@@ -22,11 +23,13 @@ class Row(NamedTuple):
     shape: Shape | None
 
 
-def read_rows(layer: Layer, columns: Mapping[str, str | None], setting: str) -> Iterator[Row]:
+def read_rows(
+    layer: Layer, columns: Mapping[str, str | None], setting: str, points: Coordinates | None = None
+) -> Iterator[Row]:
     """Yield each row's filled cells.
 
     `columns` is the table of the settings named `setting`: the column of each key, None for the
-    one of its own name, or "" for none.
+    one of its own name, or "" for none. `points` gives each row its lat and lon.
     """
     table = layer.table
     if not len(table):
@@ -38,10 +41,12 @@ def read_rows(layer: Layer, columns: Mapping[str, str | None], setting: str) -> 
             raise InputError(table.name, "no column gives the ids", cure)
         names["id"] = names["name"]
     cells = {key: _cells(table, key, name) for key, name in names.items()}
+    cells |= {"lat": points.y.tolist(), "lon": points.x.tolist()} if points else {}
+    used = {*names.values(), *(points.columns if points else ())}
     others = {
         name: _attribute(table, name)
         for name in table.header
-        if name not in names.values() and table.header.count(name) == 1
+        if name not in used and table.header.count(name) == 1
     }
     for row, shape in enumerate(layer.shapes):
         keys, attributes = _filled(cells, row), _filled(others, row)
@@ -65,7 +70,7 @@ def _attribute(table: Table, name: str) -> list[Any]:
 
 def _column(table: Table, key: str, named: str | None, setting: str) -> str | None:
     if named is None:
-        return find_axis(table, key) if key in NAMES else table.find(key)
+        return table.find(key)
     if named and named not in table:
         cure = f"Mend {key} under [{setting}]. {table.list_columns()}"
         raise InputError(table.name, f'there is no column "{named}"', cure)
@@ -73,8 +78,6 @@ def _column(table: Table, key: str, named: str | None, setting: str) -> str | No
 
 
 def _cells(table: Table, key: str, name: str) -> list[Any]:
-    if key in NAMES:
-        return degrees(table, key, name).tolist()
     if key in _NUMBERS:
         return table.numbers(name).tolist()
     texts = table.texts(name).tolist()

@@ -4,22 +4,34 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
+
 from warnd.config.settings import Settings
 from warnd.core.errors import InputError
 from warnd.ingest.layers.reader import read_layer
 from warnd.ingest.layers.rows import Row, read_rows
 from warnd.ingest.layers.sections import cut_road
 from warnd.ingest.layers.shapes import Kind
+from warnd.ingest.tables import coordinates
 
 MAX_SECTIONS = 100_000
+_SETTINGS = coordinates.SettingNames("lat", "lon", "point", "layer_crs", " under [site_columns]")
 
 
 def read_sites(path: Path, settings: Settings | None = None) -> list[Row]:
     """Read each site's keys, for the settings to validate, and its shape."""
     settings = settings or Settings.model_validate({})
     columns = dict(settings.site_columns)
-    layer = read_layer(path, settings.layer_crs, [name or key for key, name in columns.items()])
-    rows = list(read_rows(layer, columns, "site_columns"))
+    places = {f"{key}_column": columns.pop(key) for key in ("lat", "lon", "point")}
+    form = settings.layer_format.model_copy(update=places)
+    expected = [*coordinates.EXPECTED, *(name or key for key, name in columns.items())]
+    layer = read_layer(path, form, expected)
+    points = coordinates.read_degrees(layer.table, form, _SETTINGS)
+    unusable = points.unusable & np.array([not shape for shape in layer.shapes], bool)
+    coordinates.refuse_unusable(layer.table, points._replace(unusable=unusable), _SETTINGS)
+    if not (points.columns or any(layer.shapes)):
+        coordinates.refuse_unread_places(layer.table, form, _SETTINGS)
+    rows = list(read_rows(layer, columns, "site_columns", points))
     if settings.section_length_m:
         rows = list(_in_sections(rows, settings.section_length_m, path))
     firsts: dict[str, Row] = {}

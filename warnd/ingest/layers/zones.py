@@ -43,7 +43,7 @@ def make_zones(settings: Settings, sites: list[Row]) -> list[tuple[str, dict[str
 def _read_zones(path: Path, settings: Settings) -> dict[str, Row]:
     """Read the zones by id. Rows that share one, such as a district's islands, are one zone."""
     columns = dict(settings.zone_columns)
-    layer = read_layer(path, settings.layer_crs, [name or key for key, name in columns.items()])
+    layer = read_layer(path, settings.layer_format, [name or key for key, name in columns.items()])
     if columns["id"] is None:
         columns["id"] = layer.table.find("id", "zone")
     zones: dict[str, Row] = {}

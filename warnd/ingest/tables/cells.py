@@ -23,6 +23,11 @@ def key(name: str) -> str:
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name).casefold()))
 
 
+def words(name: str) -> list[str]:
+    """Split a name into plain words, so that "coordX_UTM" gives coord, x and utm."""
+    return [key(word) for word in re.split(r"[\W_]+|(?<=[a-z])(?=[A-Z])", name) if word]
+
+
 def plain(text: str) -> str:
     """Replace full-width digits, fixed spaces and typographic minus signs with ASCII."""
     return text if text.isascii() else unicodedata.normalize("NFKC", text).replace("\u2212", "-")

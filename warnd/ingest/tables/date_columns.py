@@ -60,7 +60,7 @@ def stamp_column(table: Table, names: list[str]) -> Column:
         dates = dates.rewritten(whole).joined("-", month).joined("-", day)
     if not rest:
         return dates
-    return dates.rewritten(_date_alone).joined(" ", _clock_column(rest)).trimmed()
+    return dates.rewritten(_date_alone).joined(" ", clock_column(rest)).trimmed()
 
 
 def _holds_years(column: Column) -> bool:
@@ -84,7 +84,8 @@ def _date_alone(cell: str) -> str:
     return re.sub("[ T]00:00(:00)?$", "", cell)
 
 
-def _clock_column(columns: list[Column]) -> Column:
+def clock_column(columns: list[Column]) -> Column:
+    """Join an hour and a minute, or tidy a time of day, into one column such as "14:30"."""
     clocks, *finer = (column.rewritten(whole) for column in columns)
     for column in finer:
         clocks = clocks.joined(":", column.rewritten(lambda cell: cell.zfill(2)))

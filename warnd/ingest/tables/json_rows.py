@@ -71,9 +71,14 @@ def _is_time(value: Any) -> bool:
 
 
 def _text(value: Any) -> str:
-    if isinstance(value, list):
-        return "|".join(map(_text, value))
     return "" if value is None else str(value)
+
+
+def _list_fields(path: str, values: list[Any]) -> dict[str, str]:
+    """Make a field of a list of words, or one of each of a few numbers, as in [0.5, 0]."""
+    if 1 < len(values) <= 4 and not any(re.search("[a-zA-Z]", _text(one)) for one in values):
+        return {f"{path}.{place}": _text(one) for place, one in enumerate(values, 1)}
+    return {path: "|".join(map(_text, values))}
 
 
 def _within(path: str, name: str) -> str:
@@ -83,7 +88,8 @@ def _within(path: str, name: str) -> str:
 def _endings(path: str) -> list[str]:
     """List the ways to name a path, shortest first: "time", "properties.time" and so on."""
     parts = path.split(".")
-    return [".".join(parts[at:]) for at in reversed(range(len(parts)))]
+    starts = (at for at in reversed(range(len(parts))) if not (at and parts[at].isdigit()))
+    return [".".join(parts[at:]) for at in starts]
 
 
 class _Lists:
@@ -100,7 +106,7 @@ class _Lists:
             if isinstance(item, list) and (not item or _is_nested(item[0])):
                 self.add_items(item, path, outer)
             elif isinstance(item, list):  # bare values, which are named by their places
-                self._add_row({str(n): one for n, one in enumerate(item, 1)}, path, outer)
+                self._add_row({f"item{n}": one for n, one in enumerate(item, 1)}, path, outer)
             elif isinstance(item, dict):
                 self._add_row(item, path, outer)
 
@@ -130,7 +136,8 @@ class _Lists:
         series = {
             own: beside[own] for own in beside if len(beside[own]) == len(beside.get(times, ()))
         }
-        row.fields.update((own, _text(beside[own])) for own in beside if own not in series)
+        for own in (own for own in beside if own not in series):
+            row.fields.update(_list_fields(own, beside[own]))
         for values in zip(*series.values(), strict=True):
             fields = dict(zip(series, map(_text, values), strict=True))
             self.rows[times].append(_Row(times, fields, row))
@@ -158,12 +165,12 @@ class _Lists:
                 if count <= len(self.rows[path]) and not is_rival:
                     likely.pop(outer.path, None)
         merits = {
-            path: (any(map(_has_time, _outward(row))), min(known(row), 2), len(self.rows[path]) > 1)
+            path: (min(known(row), 2), any(map(_has_time, _outward(row))), len(self.rows[path]) > 1)
             for path, row in (likely or firsts).items()
         }
         most = max(merits.values(), default=None)
         best = [path for path in merits if merits[path] == most]
-        if not best or (self.empty and most and most[1] < 2 and not most[2]):
+        if not best or (self.empty and most and most[0] < 2 and not most[2]):
             return []  # a reply with no readings, but only its heading
         if len(best) > 1:
             raise InputError(name, "several of its lists could hold the rows", _cure(best))

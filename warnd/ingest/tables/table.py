@@ -330,7 +330,10 @@ def read_labels(table: Table, name: str, meaning: str = "a landslide") -> np.nda
     return yes.astype(int)
 
 
-NAMES = {"lat": ("lat", "latitude"), "lon": ("lon", "longitude", "long", "lng")}
+NAMES = {
+    "lat": ("lat", "latitude", "latitud", "latitudine"),
+    "lon": ("lon", "longitude", "long", "lng", "longitud", "longitudine"),
+}
 _LIMITS = {"lat": 90, "lon": 180}
 
 

@@ -1,6 +1,7 @@
 """Points, lines and polygons from GeoJSON, GeoPackage, shapefile or a table."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,7 +10,10 @@ import shapely
 from numpy.typing import NDArray
 from rasterio import features
 from rasterio.crs import CRS
+from rasterio.errors import CRSError
 
+from warnd.config.inventory import InventoryFile
+from warnd.config.layers import LayerFormat
 from warnd.core.errors import InputError
 from warnd.maps.terrain.grid import WGS84, Floats, RasterGrid, reproject_points
 
@@ -27,6 +31,7 @@ class Vectors:
     path: Path
     shapes: NDArray[np.object_]
     fields: dict[str, NDArray]
+    unplaced: int = 0  # features that were left out, as they have no shape
 
 
 def is_vector(path: Path) -> bool:
@@ -34,53 +39,82 @@ def is_vector(path: Path) -> bool:
     return path.suffix.lower() in VECTOR_SUFFIXES
 
 
-def read_vectors(path: Path, crs: CRS) -> Vectors:
+def read_vectors(source: Path | InventoryFile, crs: CRS) -> Vectors:
     """Read a layer into the coordinates of `crs`. A table's `x` and `y` are taken to be so."""
-    shapes, fields, source = read_as_written(path, crs)
+    path = Path(str(source))
+    shapes, fields, stated = read_as_written(source, crs)
     present = ~shapely.is_missing(shapes) & ~shapely.is_empty(shapes)
-    shapes = reprojected(shapes[present], source, crs, path)
-    return Vectors(path, shapes, {name: values[present] for name, values in fields.items()})
+    shapes = reprojected(shapes[present], stated, crs, path)
+    fields = {name: values[present] for name, values in fields.items()}
+    return Vectors(path, shapes, fields, int((~present).sum()))
 
 
-def read_as_written(path: Path, crs: CRS) -> tuple[NDArray, dict[str, NDArray], CRS]:
+def read_as_written(
+    source: Path | InventoryFile, crs: CRS
+) -> tuple[NDArray, dict[str, NDArray], CRS]:
     """Read every feature's shape, even a missing one, with the columns and the layer's system."""
-    is_table = path.suffix.lower() in TABLE_SUFFIXES
-    shapes, fields, source = _read_rows(path, crs) if is_table else _read_features(path)
+    path = Path(str(source))
+    form = source.form if isinstance(source, InventoryFile) else None
+    with source.explaining() if isinstance(source, InventoryFile) else nullcontext():
+        is_table = path.suffix.lower() in TABLE_SUFFIXES
+        shapes, fields, stated = (
+            _read_rows(path, crs, form) if is_table else _read_features(path, form)
+        )
     if (shapely.is_missing(shapes) | shapely.is_empty(shapes)).all():
         raise InputError(path, "it has no points, lines or polygons", "Check the export.")
-    return shapes, fields, source
+    return shapes, fields, stated
 
 
-def _read_features(path: Path) -> tuple[NDArray, dict[str, NDArray], CRS]:
+def _read_features(path: Path, form: LayerFormat | None) -> tuple[NDArray, dict[str, NDArray], CRS]:
     from warnd.ingest.layers.reader import read_with_gdal
 
-    shapes, fields, crs = read_with_gdal(path)
-    if not crs:
+    shapes, fields, crs = read_with_gdal(path, form.sheet if form else None)
+    if not (crs := crs or (form.crs if form else None)):
         raise InputError(
             path,
             "it has no coordinate system",
             "Assign the right one in a GIS; a shapefile needs its .prj file beside it.",
         )
-    return shapes, fields, CRS.from_user_input(crs)
+    return shapes, fields, _crs(crs, path)
 
 
-def _read_rows(path: Path, crs: CRS) -> tuple[NDArray, dict[str, NDArray], CRS]:
-    from warnd.ingest.tables.table import read_table
+def _read_rows(
+    path: Path, crs: CRS, inventory: LayerFormat | None
+) -> tuple[NDArray, dict[str, NDArray], CRS]:
+    """Read a table. An `inventory` has settings, and may have rows with no usable place."""
+    from warnd.ingest.tables import coordinates
+    from warnd.ingest.tables.table import find_axis, read_table
 
-    table = read_table(path)
+    form, names = inventory or LayerFormat(), coordinates.SettingNames()
+    table = read_table(path, encoding=form.encoding, sheet=form.sheet)
     fields = {str(name): column.to_numpy() for name, column in table.frame().items()}
     if column := table.find(*_SHAPE_COLUMNS):
         texts = table.texts(column)
         shapes = shapely.force_2d(shapely.from_wkt(texts, on_invalid="ignore"))
         for row in np.flatnonzero(shapely.is_missing(shapes) & (texts != "")).tolist():
             raise InputError(table.where(row), f"{column} is not WKT", "Mend or clear that cell.")
-        return shapes, fields, _degrees_or(crs, shapes)
-    lon, lat = table.find("lon", "longitude", "long", "lng"), table.find("lat", "latitude")
-    x = table.numbers(lon if lon and lat else table.require("x", "easting", "lon"))
-    y = table.numbers(lat if lon and lat else table.require("y", "northing", "lat"))
+        return shapes, fields, _crs(form.crs, path) if form.crs else _degrees_or(crs, shapes)
+    x, y, _, columns = found = coordinates.read_coordinates(table, form, names, projected=True)
+    if inventory and not columns:
+        coordinates.refuse_unread_places(table, form, names)
+    if not columns:
+        cure = f"Name them lat and lon, or x and y. {table.list_columns()}"
+        raise InputError(path, "it has no columns of coordinates", cure)
+    if not inventory:
+        coordinates.refuse_unusable(table, found, names._replace(crs=""))
     shapes = shapely.points(x, y)
-    shapes[np.isnan(x + y)] = None
-    return shapes, fields, WGS84 if lon and lat else _degrees_or(crs, shapes)
+    shapes[np.isnan(x)] = None
+    if form.crs and not _could_be_degrees(shapes):
+        return shapes, fields, _crs(form.crs, path)
+    return shapes, fields, WGS84 if find_axis(table, "lat") in columns else _degrees_or(crs, shapes)
+
+
+def _crs(name: str, path: Path) -> CRS:
+    try:
+        return CRS.from_user_input(name)
+    except CRSError:
+        cause = f'its coordinate system is unknown: "{name}"'
+        raise InputError(path, cause, 'Give it one such as "EPSG:32632".') from None
 
 
 def _could_be_degrees(shapes: NDArray) -> bool:
@@ -135,12 +169,12 @@ def read_outlines(outlines: Sequence[Path | str], crs: CRS) -> NDArray[np.object
     return shapes
 
 
-def read_vectors_on(path: Path, grid: RasterGrid) -> Vectors:
+def read_vectors_on(source: Path | InventoryFile, grid: RasterGrid) -> Vectors:
     """Read a layer into a grid's coordinates, and refuse it if none of it is on the grid."""
-    layer = read_vectors(path, grid.crs)
+    layer = read_vectors(source, grid.crs)
     if not shapely.intersects(layer.shapes, shapely.box(*grid.bounds)).any():
         raise InputError(
-            path,
+            layer.path,
             f"none of its {len(layer.shapes):,} features is on {grid.name}",
             "Check the coordinate systems of both, and that x and y are not swapped.",
         )

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from warnd.analysis.reports import Report
+from warnd.config.inventory import InventorySource
 from warnd.core.languages import N_
 from warnd.core.verdicts import StudyVerdict
 from warnd.maps.runout.estimates import load_laws
@@ -15,13 +16,12 @@ from warnd.research.runout.laws import FEWEST_TO_CALIBRATE, as_model, recalibrat
 from warnd.research.runout.metrics import interval_scores
 from warnd.research.runout.report import cleaning_table
 from warnd.research.runout.slides import read_slides
-from warnd.research.tables import TableSource
 
 _NONE_HELD_OUT = StudyVerdict("untested", N_("it was recalibrated, with no slide held out"))
 
 
 def run_recalibration(
-    path: Path, inventories: Mapping[str, TableSource], synthetic: bool
+    path: Path, inventories: Mapping[str, InventorySource], synthetic: bool
 ) -> StudyResult:
     """Add or replace a law in the model at `path` for each trigger of the inventories."""
     old, laws = load_laws(path)

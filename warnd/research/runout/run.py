@@ -6,13 +6,13 @@ from pathlib import Path
 
 import pandas as pd
 
+from warnd.config.inventory import InventorySource
 from warnd.core.errors import InputError, require_extra
 from warnd.research.result import StudyResult
-from warnd.research.tables import TableSource
 
 
 def study_runout(
-    inventories: Mapping[str, TableSource],
+    inventories: Mapping[str, InventorySource],
     *,
     splits: int = 50,
     recalibrate: str | Path | None = None,

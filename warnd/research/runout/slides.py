@@ -7,10 +7,11 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from warnd.config.inventory import InventoryFile, InventorySource
 from warnd.core.errors import InputError
 from warnd.ingest.tables.table import Table, read_table
 from warnd.models.kinds.runout import GEOMETRY
-from warnd.research.tables import TableSource, one_spelling
+from warnd.research.tables import one_spelling
 
 MEASURES = ("L_m", *GEOMETRY)
 _NEEDED = tuple(name for name in MEASURES if name != "V_m3")
@@ -70,16 +71,14 @@ class Slides:
 
 
 def read_slides(
-    inventories: Mapping[str, TableSource], fewest: int = FEWEST_IN_A_GROUP
+    inventories: Mapping[str, InventorySource], fewest: int = FEWEST_IN_A_GROUP
 ) -> tuple[Slides, list[dict[str, Any]]]:
     """Read the usable slides, and count each inventory's dropped rows by reason.
 
     A group with under `fewest` usable slides is dropped whole. Volumes are left out altogether if
     asking for them would lose a whole group, or over half of the slides.
     """
-    tables = {
-        name: read_table(source, name=name, expect=MEASURES) for name, source in inventories.items()
-    }
+    tables = {name: _table(name, InventoryFile.of(source)) for name, source in inventories.items()}
     rows = pd.concat(map(_measures, tables, tables.values()), ignore_index=True)
     rows["group"] = one_spelling(rows.group)
     fault = _first_fault(rows, MEASURES, fewest)
@@ -104,6 +103,12 @@ def read_slides(
         raise InputError(where, cause, f"The limits are {MOST_SLIDES:,} and {MOST_GROUPS}.")
     geometry = kept[list(GEOMETRY)].to_numpy()
     return Slides(kept.L_m.to_numpy(), geometry, group, tuple(names)), counts
+
+
+def _table(name: str, file: InventoryFile) -> Table:
+    with file.explaining():
+        keys = file.form.model_dump(include={"encoding", "sheet", "rows_at"})
+        return read_table(file.source, name=name, expect=MEASURES, **keys)
 
 
 def _measures(name: str, table: Table) -> pd.DataFrame:

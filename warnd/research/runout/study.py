@@ -8,6 +8,7 @@ from typing import Any
 import joblib
 import pandas as pd
 
+from warnd.config.inventory import InventorySource
 from warnd.core.languages import N_
 from warnd.core.progress import tracked
 from warnd.core.verdicts import StudyVerdict
@@ -17,7 +18,6 @@ from warnd.research.runout.diagnosis import Diagnosis, diagnose
 from warnd.research.runout.laws import as_model, fit_laws
 from warnd.research.runout.slides import Slides, read_slides
 from warnd.research.runout.trials import MODEL_FILE, OWN, WITHOUT_H, ResultRow, run_split
-from warnd.research.tables import TableSource
 
 # Starting a process costs about as much as a split of a small inventory.
 _FEWEST_SPLITS_A_PROCESS = 2
@@ -37,7 +37,7 @@ class RunoutStudy:
 
 
 def run_study(
-    inventories: Mapping[str, TableSource],
+    inventories: Mapping[str, InventorySource],
     splits: int,
     seed: int,
     as_published: bool,

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple, Self
 
 import numpy as np
 import shapely
 from rasterio.windows import Window
 
+from warnd.config.inventory import InventoryFile
 from warnd.core.errors import InputError
 from warnd.core.workers import Workers
 from warnd.maps.terrain.factors import Factor, LowPass
@@ -42,19 +42,21 @@ class _TileSample(NamedTuple):
 class SampledCells:
     """Cells of a DEM drawn at random: some of landslides, and some of the whole area."""
 
-    inventory: Path
+    inventory: InventoryFile
     slides: np.ndarray
     area: np.ndarray
     left_out: int  # landslides with no cell that has an elevation and is inside the mask
+    unplaced: int  # and those with no usable position
 
     @classmethod
-    def of(cls, stack: FactorStack, landslides: Path, seed: int, workers: Workers) -> Self:
+    def of(cls, stack: FactorStack, landslides: InventoryFile, seed: int, workers: Workers) -> Self:
         """Draw the cells tile by tile, so that the DEM need not fit in memory.
 
         Each cell gets a random key, and those with the smallest keys are kept.
         """
         # A feature of many parts, as a GIS's "dissolve" makes, cannot go whole to one block.
-        shapes = shapely.get_parts(read_vectors_on(landslides, stack.grid).shapes)
+        layer = read_vectors_on(landslides, stack.grid)
+        shapes = shapely.get_parts(layer.shapes)
         off_grid = ~shapely.intersects(shapes, shapely.box(*stack.grid.bounds))
         rasterised, mapped = np.zeros((2, len(shapes)), bool)
         slides = area = np.empty(0, _CELL)
@@ -66,7 +68,8 @@ class SampledCells:
         if not len(area):
             cure = "Check the file, and any --mask."
             raise InputError(stack.grid.name, "it has no elevations in the study area", cure)
-        return cls(landslides, slides, area, int(np.sum((off_grid | rasterised) & ~mapped)))
+        left_out = int(np.sum((off_grid | rasterised) & ~mapped))
+        return cls(landslides, slides, area, left_out, layer.unplaced)
 
     def factors(
         self,
@@ -122,6 +125,8 @@ class SampledCells:
                 f"{self.left_out:,} of the landslides lie outside the area or where the DEM has no "
                 "data, and are left out."
             )
+        if self.unplaced:
+            lines.append(f"Landslides left out, with no usable position: {self.unplaced:,}.")
         hull = shapely.multipoints(slides).convex_hull
         if not stack.mask and (share := shapely.contains_xy(hull, *area.T).mean()) < 0.6:
             lines.append(

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
+from warnd.config.inventory import InventoryFile
 from warnd.core.errors import InputError, require_extra
 from warnd.core.workers import open_workers
 from warnd.maps.terrain import GIS_PACKAGES
@@ -19,7 +20,7 @@ def study_susceptibility(
     features: Sequence[str] = (),
     xy: Sequence[str] = (),
     dem: str | Path | None = None,
-    landslides: str | Path | None = None,
+    landslides: InventoryFile | str | Path | None = None,
     mask: str | Path | None = None,
     factors: Mapping[str, str | Path] | None = None,
     categories: Mapping[str, str | Path] | None = None,
@@ -125,7 +126,7 @@ def study_susceptibility(
         if cell_size_m:
             terrain = terrain.resampled(cell_size_m)
         stack = FactorStack.on_dem(terrain, factors or {}, categories, mask)
-        cells = from_dem.SampledCells.of(stack, Path(landslides), seed, workers)
+        cells = from_dem.SampledCells.of(stack, InventoryFile.of(landslides), seed, workers)
         offered = cells.factors(stack, list(categories), without, low_pass, workers)
         with replace(stack, factors=offered).routed(folder) as routed:
             study = run_study(cells.samples(routed, workers), options, stack.grid.cell_m, workers)

@@ -12,6 +12,7 @@ from warnd.analysis.landslides import known_landslides, read_positions
 from warnd.analysis.records import PastRecords, open_archive
 from warnd.config.fields import validate
 from warnd.config.gauge_format import GaugeFormat
+from warnd.config.inventory import InventorySource
 from warnd.core.calendar import Calendar
 from warnd.core.errors import InputError
 from warnd.core.readings import Readings, ends_s
@@ -60,7 +61,7 @@ def _from_readings(
 
 
 def from_store(
-    config: Path | None, inventory: Path, radius_km: float
+    config: Path | None, inventory: InventorySource, radius_km: float
 ) -> tuple[list[StudyGauge], list[StudyLandslide], list[str]]:
     """Load the sites' rain, and place the listed and the recorded landslides, with remarks."""
     settings = load_settings(config)

@@ -15,7 +15,7 @@ from warnd.analysis.landslides import (
 from warnd.config.fields import suggest
 from warnd.core.errors import InputError
 from warnd.core.geography import distance_km
-from warnd.ingest.tables.inventory import read_inventory
+from warnd.ingest.inventory import read_inventory
 from warnd.research.thresholds.gauges import StudyGauge
 
 RADIUS_KM = 16.0

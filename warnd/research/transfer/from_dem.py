@@ -6,7 +6,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import shapely
+import structlog
 
+from warnd.config.inventory import InventoryFile
 from warnd.core.errors import InputError
 from warnd.maps.terrain.attributes import attribute, require_attribute
 from warnd.maps.terrain.dem import Dem
@@ -16,11 +18,13 @@ from warnd.maps.terrain.vectors import burn, read_vectors_on
 from warnd.research.transfer.area import AreaAttributes, Points, StudyArea, sample_positions
 from warnd.research.transfer.strategies import TransferDesign
 
+log = structlog.get_logger()
+
 
 def dem_area(
     name: str,
     dem: Dem,
-    landslides: Path | None,
+    landslides: InventoryFile | None,
     mask_file: Path | None,
     rocks: frozenset[str] | None,
     columns: Sequence[str],
@@ -65,8 +69,13 @@ def dem_area(
     )
 
 
-def _slid(inventory: Path, grid: RasterGrid, as_published: bool) -> np.ndarray:
-    shapes = read_vectors_on(inventory, grid).shapes
+def _slid(inventory: InventoryFile, grid: RasterGrid, as_published: bool) -> np.ndarray:
+    layer = read_vectors_on(inventory, grid)
+    if layer.unplaced:
+        log.warning(
+            "landslides left out, with no position", file=str(inventory), count=layer.unplaced
+        )
+    shapes = layer.shapes
     if as_published:
         areas = shapely.area(shapes)
         shapes = shapes[(areas == 0) | (areas >= abs(grid.transform.determinant))]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from warnd.config.inventory import InventoryFile
 from warnd.core.errors import InputError, require_extra
 from warnd.ingest.tables.table import read_table
 from warnd.maps.terrain import GIS_PACKAGES
@@ -36,7 +37,7 @@ class AreaInputs:
     attributes: TableSource | None
     label: str | None
     xy: Sequence[str]
-    landslides: Mapping[str, Path]
+    landslides: Mapping[str, InventoryFile]
     masks: Mapping[str, Path]
     cell_sizes_m: Sequence[float]
     elevation_units: Mapping[str, str]

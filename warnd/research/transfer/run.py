@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
+from warnd.config.inventory import InventoryFile
 from warnd.core.workers import open_workers
 from warnd.research.result import StudyResult
 from warnd.research.tables import TableSource
@@ -23,7 +24,7 @@ def study_transfer(
     kernel_features: Sequence[str] = (),
     scaled_kernel: bool = False,
     xy: Sequence[str] = (),
-    landslides: Mapping[str, str | Path] | None = None,
+    landslides: Mapping[str, InventoryFile | str | Path] | None = None,
     masks: Mapping[str, str | Path] | None = None,
     cell_sizes_m: Sequence[float] = (),
     elevation_units: Mapping[str, str] | None = None,
@@ -105,7 +106,7 @@ def study_transfer(
         attributes=attributes,
         label=label,
         xy=xy,
-        landslides={name: Path(path) for name, path in (landslides or {}).items()},
+        landslides={name: InventoryFile.of(file) for name, file in (landslides or {}).items()},
         masks={name: Path(path) for name, path in (masks or {}).items()},
         cell_sizes_m=cell_sizes_m,
         elevation_units=elevation_units or {},
