@@ -32,6 +32,7 @@ from warnd.analysis.replay.period import choose_period, record_for
 from warnd.analysis.replay.run import Replay, watchlists_for
 from warnd.config.fields import suggest, validate
 from warnd.config.gauge_format import GaugeFormat
+from warnd.config.inventory import InventoryFile
 from warnd.config.loading import LoadedSettings
 from warnd.config.places import GaugeSettings
 from warnd.core.errors import InputError
@@ -225,7 +226,7 @@ def backtest(
     rain: pd.DataFrame,
     *,
     rules: str | Path | CalibrationResult,
-    landslides: pd.DataFrame | str | Path | None = None,
+    landslides: pd.DataFrame | str | Path | InventoryFile | None = None,
     positions: pd.DataFrame | str | Path | None = None,
     since: str | date | None = None,
     until: str | date | None = None,
@@ -274,6 +275,7 @@ def backtest(
         replay = Replay(sites.archive, watchlist, *days, landslides)
         replay.try_rules(name, watchlist, site_runs.append)
     result = BacktestResult(replay, site_runs)
+    warn_of(list(replay.inventory.notes))
     if landslides is not None and result.scores.empty:
         warn_of(["landslides: none could be scored. See left_out in the result's landslides."])
     return result
@@ -282,7 +284,7 @@ def backtest(
 def calibrate(
     rain: pd.DataFrame,
     *,
-    landslides: pd.DataFrame | str | Path | None = None,
+    landslides: pd.DataFrame | str | Path | InventoryFile | None = None,
     positions: pd.DataFrame | str | Path | None = None,
     rules: str | Path | CalibrationResult | None = None,
     until: str | date | None = None,

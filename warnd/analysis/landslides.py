@@ -4,13 +4,14 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from warnd.analysis.placeholders import find_placeholders
 from warnd.analysis.records import RecordArchive
 from warnd.config.fields import suggest
+from warnd.config.inventory import InventoryFile, InventorySource
 from warnd.core.calendar import Calendar
 from warnd.core.errors import InputError
 from warnd.core.geography import distance_km
@@ -21,9 +22,8 @@ from warnd.service.sites.watchlist import Watchlist
 if TYPE_CHECKING:
     import pandas as pd
 
-InventorySource: TypeAlias = "pd.DataFrame | str | Path"
-
 NEAREST_SITE_KM = 25.0
+NO_DAY = -(2**31)  # of a landslide that is left out for want of a date
 _OUTSIDE = "outside the period"
 _UNWATCHED = "recorded at a site that is no longer watched"
 
@@ -70,6 +70,7 @@ class Inventory(NamedTuple):
     """Every known landslide, those that cannot be scored too."""
 
     rows: list[Landslide]
+    notes: Sequence[str] = ()  # on what its file holds that was not read
 
     @property
     def landslides(self) -> list[Landslide]:
@@ -84,8 +85,9 @@ class Inventory(NamedTuple):
 
     @property
     def remarks(self) -> list[str]:
-        """A sentence for each reason for which landslides are left out."""
-        return [f"Landslides left out, {why}: {count:,}." for why, count in self.left_out.items()]
+        """A sentence for each reason for which landslides are left out, and then the notes."""
+        counts = [f"Landslides left out, {why}: {n:,}." for why, n in self.left_out.items()]
+        return [*counts, *self.notes]
 
     def within(self, first_day: int, last_day: int, last_date: int | None = None) -> "Inventory":
         """Leave out the landslides outside these days, bar later ones dated up to `last_date`."""
@@ -109,9 +111,10 @@ class Inventory(NamedTuple):
     def leaving_out(self, which: Iterable[bool], why: str) -> "Inventory":
         """Leave out more landslides. `which` has a value for each of `landslides`."""
         marks = iter(which)
-        return Inventory(
-            [s._replace(left_out=why) if not s.left_out and next(marks) else s for s in self.rows]
-        )
+        rows = [
+            s._replace(left_out=why) if not s.left_out and next(marks) else s for s in self.rows
+        ]
+        return self._replace(rows=rows)
 
     @property
     def _dates(self) -> np.ndarray:
@@ -129,7 +132,7 @@ class CandidateSite(NamedTuple):
 
 def inventory_name(source: InventorySource) -> str:
     """Name an inventory for an error message."""
-    return str(source) if isinstance(source, str | Path) else "landslides"
+    return str(InventoryFile.of(source))
 
 
 def read_positions(
@@ -169,8 +172,13 @@ def place_landslides(
     located = [site for site in sites if site.point]
     lats, lons = np.reshape([site.point for site in sites if site.point], (-1, 2)).T
     landslides = []
-    for row, is_timed in zip(table.itertuples(), table["time"].notna(), strict=True):
-        site, left_out = by_id.get(row.site) or by_name.get(row.site.casefold()), ""
+    for row, is_timed, is_dated in zip(
+        table.itertuples(), table["time"].notna(), table["date"].notna(), strict=True
+    ):
+        site, left_out = by_id.get(row.site) or by_name.get(row.site.casefold()), row.left_out
+        if not is_dated:
+            landslides.append(Landslide(site.id if site else None, NO_DAY, None, left_out=left_out))
+            continue
         point = None if site or np.isnan(row.lat) else (row.lat, row.lon)
         if point and located:
             distances_km = distance_km(row.lon, row.lat, lons, lats)
@@ -200,7 +208,7 @@ def known_landslides(
 
     One that is in both counts once.
     """
-    listed = [] if source is None else _read(source, watchlist, archive, reach_km)
+    listed, notes = Inventory([]) if source is None else _read(source, watchlist, archive, reach_km)
     timezone, entered = watchlist.settings.timezone, []
     for action in archive.recorded_landslides:
         dated, at_s = day_number(date.fromisoformat(action.detail["date"])), action.detail["at_s"]
@@ -216,12 +224,12 @@ def known_landslides(
         calendar = watchlist.sites[action.subject].calendar
         slide = Landslide.on(dated, at_s, timezone, action.subject, calendar)
         entered.append(slide._replace(is_entry=True))
-    return Inventory(listed + entered)
+    return Inventory(listed + entered, notes)
 
 
 def _read(
     source: InventorySource, watchlist: Watchlist, archive: RecordArchive, reach_km: float
-) -> list[Landslide]:
+) -> Inventory:
     from warnd.ingest.inventory import read_inventory  # brings in pandas
 
     def refuse(line: int, name: str) -> None:
@@ -233,4 +241,6 @@ def _read(
     timezone = watchlist.settings.timezone
     sites = [CandidateSite(s.id, s.name, s.calendar, s.point) for s in watchlist.sites.values()]
     table = read_inventory(source, timezone=timezone)
-    return place_landslides(table, sites, timezone, reach_km, refuse)
+    return Inventory(
+        place_landslides(table, sites, timezone, reach_km, refuse), table.attrs["notes"]
+    )

@@ -97,6 +97,8 @@ def test_ctrl_ts_conditions_give_its_threshold():
 
 def test_the_raw_files_give_ctrl_ts_threshold():
     gauges, path = liguria("end"), reference("rain/liguria/landslides.csv")
-    found = fit_threshold(gauges, read_landslides(path, gauges, 16), ThresholdOptions(resamples=10))
+    found = fit_threshold(
+        gauges, read_landslides(path, gauges, 16)[0], ThresholdOptions(resamples=10)
+    )
     assert len(found.conditions) == len(oracle("MPRC"))
     assert (found.alpha.estimate, found.gamma.estimate) == approx((4.10, 0.486), rel=0.002)

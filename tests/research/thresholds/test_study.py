@@ -55,7 +55,7 @@ def study(folder, *words, expect=0):
 
 def days_of(rain, slides, gauge_column, **options):
     gauges, _ = inputs.from_files([rain], GaugeFormat(gauge_column=gauge_column))
-    return tabulate(gauges, read_landslides(slides, gauges, 16), ThresholdOptions(**options))
+    return tabulate(gauges, read_landslides(slides, gauges, 16)[0], ThresholdOptions(**options))
 
 
 @pytest.fixture(scope="module")
@@ -223,5 +223,5 @@ def test_a_landslide_may_name_its_site_in_capitals(tmp_path):
     write_sites(tmp_path)
     (tmp_path / "slides.csv").write_text("site,date\nKM31,2020-05-01\n")
     gauges, _ = inputs.from_files([tmp_path / "rain.csv"], GaugeFormat(gauge_column="site"))
-    [slide] = read_landslides(tmp_path / "slides.csv", gauges, 16)
+    [slide] = read_landslides(tmp_path / "slides.csv", gauges, 16)[0]
     assert gauges[slide.gauge].name == "km31"

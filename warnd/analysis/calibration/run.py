@@ -24,11 +24,12 @@ from warnd.analysis.calibration.packs import RULES, region_pack, site_pack
 from warnd.analysis.calibration.report import build_report
 from warnd.analysis.calibration.scored_gauge import Gauge
 from warnd.analysis.calibration.susceptibility import site_susceptibility
-from warnd.analysis.landslides import Inventory, InventorySource, known_landslides
+from warnd.analysis.landslides import Inventory, known_landslides
 from warnd.analysis.records import PastRecords, RecordArchive, open_archive
 from warnd.analysis.replay.backtest import Backtest, run_backtest
 from warnd.analysis.replay.period import Period, choose_period
 from warnd.analysis.replay.verification import without_unwatched
+from warnd.config.inventory import InventorySource
 from warnd.config.loading import LoadedSettings
 from warnd.core.errors import InputError
 from warnd.core.times import date_of, wall_clock
@@ -46,7 +47,7 @@ class CalibrationRequest(NamedTuple):
     """The options of `warnd calibrate`."""
 
     out: Path
-    landslides: Path | None = None
+    landslides: "InventorySource | None" = None
     last_day: int | None = None  # nothing later is learned from
     budget: Budget = Budget()
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from warnd.analysis.landslides import Inventory
+from warnd.analysis.landslides import NO_DAY, Inventory
 from warnd.analysis.replay.backtest import Backtest, SiteRun
 from warnd.analysis.replay.mail import Mail
 from warnd.analysis.replay.period import Period
@@ -72,7 +72,8 @@ def landslides_table(backtest: Backtest, inventory: Inventory) -> pd.DataFrame:
             if in_force >= Level.WATCH:
                 lead_h = lead_time(sites[number], slide, Level.WATCH, "issued", period).least_h
         time = None if slide.at_s is None else local(slide.at_s, timezone).time()
-        rows.append((date_of(slide.date), time, slide.site, level, lead_h, slide.left_out or None))
+        date = None if slide.date == NO_DAY else date_of(slide.date)
+        rows.append((date, time, slide.site, level, lead_h, slide.left_out or None))
     types = {"date": "datetime64[s]", "lead_hours": float}
     return pd.DataFrame(rows, columns=_LANDSLIDE_COLUMNS).astype(types)
 

@@ -48,3 +48,4 @@ def cautions(summary: Summary) -> Iterator[str]:
         yield f"Alerts that reached none of their recipient's addresses: {undelivered:,}."
     for why, count in summary["landslides"]["left_out"].items():
         yield f"Landslides left out, {why}: {count:,}."
+    yield from summary["inventory_notes"]

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from warnd.alerts.wording import Writer
-from warnd.analysis.landslides import Inventory, InventorySource, known_landslides
+from warnd.analysis.landslides import Inventory, known_landslides
 from warnd.analysis.records import RecordArchive, open_archive
 from warnd.analysis.replay import files
 from warnd.analysis.replay.backtest import Backtest, SiteRun, run_backtest
@@ -19,6 +19,7 @@ from warnd.analysis.replay.period import choose_period
 from warnd.analysis.replay.report import build_report
 from warnd.analysis.replay.summary import Summary, summarise
 from warnd.analysis.replay.verification import without_unwatched
+from warnd.config.inventory import InventorySource
 from warnd.config.loading import LoadedSettings
 from warnd.core.calendar import Calendar
 from warnd.core.messages import Kind, Message
@@ -40,7 +41,7 @@ class ReplayRequest(NamedTuple):
     first_day: int | None = None
     last_day: int | None = None
     rules: Sequence[str] = ()
-    landslides: Path | None = None
+    landslides: "InventorySource | None" = None
     days: bool = False
     emails: bool = False
     title: str = "Replay"

@@ -36,6 +36,7 @@ def summarise(backtest: Backtest, all_mail: Sequence[Mail], inventory: Inventory
         "packs": [{"name": p.name, "valid_for": p.file.valid_for} for p in packs],
         "is_record": is_record,
         "landslides": {"scored": len(landslides), "left_out": dict(inventory.left_out)},
+        "inventory_notes": list(inventory.notes),
         "day_unit": "day" if len(sites) == 1 or is_regional(landslides) else "site-day",
         "site_hours_scored": sum(site.seconds_known for site in sites) / HOUR_S,
         "levels": {},

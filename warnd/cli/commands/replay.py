@@ -2,10 +2,21 @@
 
 from datetime import datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from warnd.cli.options import EXISTING_FILE, config_option, day_range, out_option, period_options
+from warnd.cli.options import (
+    EXISTING_FILE,
+    config_option,
+    day_range,
+    inventory_settings,
+    out_option,
+    period_options,
+)
+
+if TYPE_CHECKING:
+    from warnd.config.inventory import InventoryFile
 
 
 @click.command("replay")
@@ -18,6 +29,7 @@ from warnd.cli.options import EXISTING_FILE, config_option, day_range, out_optio
     "Repeat it to compare.",
 )
 @click.option("--landslides", type=EXISTING_FILE, help="An inventory to score against.")
+@inventory_settings("--set")
 @click.option("--days", is_flag=True, help="Also write days.csv, a row for each site and day.")
 @click.option("--emails", is_flag=True, help="Also write every email in full, as emails/*.eml.")
 @out_option
@@ -26,7 +38,7 @@ def command(
     since: datetime | None,
     until: datetime | None,
     rules: tuple[str, ...],
-    landslides: Path | None,
+    landslides: "InventoryFile | None",
     days: bool,
     emails: bool,
     out: Path,

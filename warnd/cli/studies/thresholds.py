@@ -113,7 +113,8 @@ def command(
         form = validate(GaugeFormat, keys, "--set")
         gauges, notes = inputs.from_files(rain, form)
         gauges = inputs.located(gauges, places)
-        inventory = read_landslides(landslides, gauges, radius_km, form.date_order)
+        inventory, remarks = read_landslides(landslides, gauges, radius_km, form.date_order)
+        notes += remarks
     else:
         gauges, inventory, notes = inputs.from_store(config, landslides, radius_km)
     options = ThresholdOptions(

@@ -7,12 +7,13 @@ import numpy as np
 
 from warnd.analysis.landslides import (
     CandidateSite,
-    InventorySource,
+    Inventory,
     Landslide,
     inventory_name,
     place_landslides,
 )
 from warnd.config.fields import suggest
+from warnd.config.inventory import InventorySource
 from warnd.core.errors import InputError
 from warnd.core.geography import distance_km
 from warnd.ingest.inventory import read_inventory
@@ -43,8 +44,11 @@ def read_landslides(
     gauges: Sequence[StudyGauge],
     radius_km: float,
     date_order: str | None = None,
-) -> list[StudyLandslide]:
-    """Read an inventory whose sites are gauges' names. A lone gauge speaks for any site."""
+) -> tuple[list[StudyLandslide], list[str]]:
+    """Read an inventory whose sites are gauges' names, with remarks on what is left out.
+
+    A lone gauge speaks for any site.
+    """
     names, timezone = [gauge.name for gauge in gauges], gauges[0].calendar.timezone
 
     def refuse(line: int, name: str) -> None:
@@ -55,10 +59,14 @@ def read_landslides(
 
     table = read_inventory(source, timezone=timezone, date_order=date_order)
     sites = [CandidateSite(g.name, g.name, g.calendar, next(iter(g.places), None)) for g in gauges]
-    placed = at_gauges(place_landslides(table, sites, timezone, np.inf, refuse), gauges, radius_km)
+    known = Inventory(
+        place_landslides(table, sites, timezone, np.inf, refuse), table.attrs["notes"]
+    )
+    placed, table = at_gauges(known.landslides, gauges, radius_km), table[table["left_out"] == ""]
     # The inventory's own words tell apart the landslides that share a gauge.
     written = table[["site", "lat", "lon"]].fillna(np.inf).itertuples(index=False)
-    return [slide._replace(place=place) for slide, place in zip(placed, written, strict=True)]
+    slides = [slide._replace(place=place) for slide, place in zip(placed, written, strict=True)]
+    return slides, known.remarks
 
 
 def at_gauges(

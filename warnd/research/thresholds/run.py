@@ -10,6 +10,7 @@ import pandas as pd
 from warnd.analysis.interface import day_range, in_python_words
 from warnd.analysis.landslides import inventory_name
 from warnd.config.fields import validate
+from warnd.config.inventory import InventoryFile
 from warnd.core.errors import require_extra
 from warnd.research.thresholds import inputs
 from warnd.research.thresholds.landslides import RADIUS_KM, read_landslides
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 
 def study_thresholds(
     rain: pd.DataFrame,
-    landslides: pd.DataFrame | str | Path,
+    landslides: pd.DataFrame | str | Path | InventoryFile,
     *,
     positions: pd.DataFrame | str | Path | None = None,
     radius_km: float = RADIUS_KM,
@@ -99,5 +100,5 @@ def study_thresholds(
         }
         options = validate(ThresholdOptions, chosen, "study_thresholds")
         gauges = inputs.located(inputs.from_frame(rain, settings), positions)
-        placed = read_landslides(landslides, gauges, radius_km, settings.get("date_order"))
-        return ThresholdsResult(run_study(gauges, placed, options), [])
+        placed, remarks = read_landslides(landslides, gauges, radius_km, settings.get("date_order"))
+        return ThresholdsResult(run_study(gauges, placed, options), remarks)
