@@ -47,6 +47,7 @@ class Draft(NamedTuple):
     link: str = ""
     layout: str = ""
     may_be_empty: bool = False  # its text is only an addition to its subject
+    language: str | None = None  # of a message that has no recipient
     sheets: Mapping[str, Sequence[Row]] = {}  # by name; attached if its text refers to them
     attachments: tuple[Attachment, ...] = ()  # attached in any case
 
@@ -68,7 +69,8 @@ class Writer:
     def write(self, draft: Draft) -> Message:
         """Word a draft in its recipient's language, within the budget, and draw its picture."""
         recipient = self.settings.recipients.get(draft.recipient)
-        own, language = self.settings.messages.templates, recipient and recipient.language
+        language = recipient.language if recipient else draft.language
+        own = self.settings.messages.templates
         with languages.in_language(language):
             if own is not None:
                 try:
@@ -77,6 +79,13 @@ class Writer:
                     if self.on_fault is None:
                         raise _template_fault(error, own) from None
                     self.on_fault(_template_fault(error, own))
+            try:
+                return self._write(draft, ())
+            except Exception:
+                if languages.current_language() == "en":
+                    raise
+                log.exception("a translation failed, so English is sent", language=language)
+        with languages.in_language("en"):
             return self._write(draft, ())
 
     def _write(self, draft: Draft, folders: tuple[Path, ...]) -> Message:
@@ -213,8 +222,10 @@ def add_filters(environment: Environment, timezone: str) -> None:
     environment.globals.update(
         lazy_gettext=partial(lazy, languages.gettext),
         language=lazy(languages.current_language),
-        month_names=lazy(lambda: _names(get_month_names, "abbreviated")),
-        weekday_names=lazy(lambda: _names(get_day_names, "wide")),
+        month_names=lazy(
+            lambda: _names(get_month_names, "abbreviated", languages.current_language())
+        ),
+        weekday_names=lazy(lambda: _names(get_day_names, "wide", languages.current_language())),
     )
     environment.filters.update(
         local=lambda at_s: times.local(at_s, timezone),
@@ -225,8 +236,9 @@ def add_filters(environment: Environment, timezone: str) -> None:
     )
 
 
-def _names(get_names: Callable[..., Any], width: str) -> list[str]:
-    names = get_names(width, locale=languages.current_language())
+@cache
+def _names(get_names: Callable[..., Any], width: str, language: str) -> list[str]:
+    names = get_names(width, locale=language)
     return [names[number].removesuffix(".") for number in sorted(names)]
 
 

@@ -85,7 +85,7 @@ class Recipient(Section):
     min_level: Literal["watch", "warning"] = "watch"
     digest: bool = True
     advice: dict[Literal["normal", "watch", "warning"], str] = {}  # in place of the packs'
-    language: str | None = Field(None, pattern=r"^[\w-]+$")  # a folder within the templates
+    language: str | None = Field(None, pattern=r"^[\w-]+$")  # shipped, or a folder of templates
     escalate_to: Many[str] = ()  # who is told of a warning that nobody has acknowledged
     escalate_after: Annotated[Seconds, Field(ge=1)] = 30 * MINUTE_S
 

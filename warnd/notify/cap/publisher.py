@@ -106,7 +106,7 @@ class Publisher:
     ) -> Words:
         facts = {"stage": stage, "status": status, "name": name, "level": str(level)}
         draft = Draft(at_s, "", "cap", level, {**facts, "place": place}, text_only=True)
-        message = self.writer.write(draft)
+        message = self.writer.write(draft._replace(language=self.cap.language))
         return Words(message.subject[:_HEADLINE_CHARACTERS], one_line(message.text))
 
     def _next(
