@@ -191,7 +191,7 @@ class Briefing:
         silent = (source.name for site in sites for source in site.main_sources if source.overdue)
         return {
             "blind": [site.name for site in sites if site.is_unseen],
-            "silent": [shortened(name, NAME_WORDS) for name in dict.fromkeys(silent)],
+            "silent": list(dict.fromkeys(silent)),
             "awaiting": [site.name for site in self.under_alert if site.awaiting],
             "taken_over": [site.name for site in sites if site.taken_over_by],
             "degraded": [site.name for site in sites if site.data == str(DataState.DEGRADED)],

@@ -100,16 +100,27 @@ def _advised(place: PlaceReport, advice: Mapping[Any, str]) -> PlaceReport:
 
 
 def _short_named(place: PlaceReport) -> PlaceReport:
-    name = shortened(place.name, NAME_WORDS)
-    return place if name == place.name else place.model_copy(update={"name": name})
+    """Cut the names of a place and its sources, if any is long."""
+    names = [place.name, *(source.name for source in place.sources)]
+    if all(name == _short(name) for name in names):
+        return place
+    update = {
+        "name": _short(place.name),
+        "sources": [replace(source, name=_short(source.name)) for source in place.sources],
+        "awaiting": place.awaiting and _short(place.awaiting),
+        "taken_over_by": place.taken_over_by and _short(place.taken_over_by),
+    }
+    return place.model_copy(update=update)
+
+
+def _short(name: str) -> str:
+    return shortened(name, NAME_WORDS)
 
 
 def with_short_names(notices: Sequence[Notice]) -> list[Notice]:
     """Cut long names, lest they crowd out the level that follows them."""
     return [
-        notice._replace(
-            worse=[replace(w, site_name=shortened(w.site_name, NAME_WORDS)) for w in notice.worse]
-        )
+        notice._replace(worse=[replace(w, site_name=_short(w.site_name)) for w in notice.worse])
         for notice in _with_reports(notices, _short_named)
     ]
 
@@ -129,7 +140,8 @@ def _draft_sources(recipient: str, kind: Kind, at_s: int, notices: list[Notice])
     by_name: dict[str, SourceNotice] = {}
     for notice in notices:
         assert notice.source
-        of_source = by_name.setdefault(notice.source.name, SourceNotice(notice.source, []))
+        source = replace(notice.source, name=_short(notice.source.name))
+        of_source = by_name.setdefault(notice.source.name, SourceNotice(source, []))
         of_source.sites.append(_short_named(notice.place))
     sources = [by_name[name] for name in sorted(by_name)]
     level, places = notices[0].level, tuple(notice.place.id for notice in notices)
