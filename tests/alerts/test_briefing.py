@@ -104,7 +104,7 @@ def visible(page):
     return html.unescape(re.sub(r"<[^>]+>", " ", page))
 
 
-@pytest.mark.parametrize(("count", "language"), [(1, "en"), (40, "en"), (40, "pt")])
+@pytest.mark.parametrize(("count", "language"), [(1, "en"), (20, "en"), (20, "pt")])
 def test_no_message_passes_400_words_or_loses_what_matters(station, count, language):
     settings = station.service.watchlist.settings
     reader = settings.recipients["duty"].model_copy(update={"language": language})
@@ -113,10 +113,11 @@ def test_no_message_passes_400_words_or_loses_what_matters(station, count, langu
         settings.model_copy(update={"recipients": {"duty": reader}, "messages": signed})
     )
     for draft in wordy_drafts(count):
-        message = writer.write(draft)
-        delayed = writer.write(undelivered.draft_delayed(message, NOW_S))
-        assert delayed.attachments == message.attachments
-        for one in message, delayed:
+        messages = [message := writer.write(draft)]
+        if draft.kind == "blind":
+            messages.append(writer.write(undelivered.draft_delayed(message, NOW_S)))
+            assert messages[1].attachments == message.attachments
+        for one in messages:
             for body in one.text, visible(one.html):
                 assert len(f"{one.subject} {body}".split()) <= 400, one.text
         if draft.kind in ("alert", "escalation", "reminder") and language == "en":

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from warnd.alerts.briefing import Region
 from warnd.alerts.drafts import draft_news
 from warnd.alerts.notices import notices_of
 from warnd.alerts.policy.state import PlaceStatus
@@ -51,7 +52,11 @@ def word(backtest: Backtest, writer: Writer, mail: Mail, index: int, in_full: bo
     notices = notices_of(events, ids, reports, _changes_told(backtest, mail.plan, at_s))
     chart_of = charts_at(backtest.records, at_s) if in_full else lambda site: None
     kind, compare = Kind(events["kind"][0]), comparer_at(backtest.records, at_s)
-    draft = draft_news(mail.recipient, kind, at_s, notices, chart_of, compare=compare)
+    survey = backtest.records.survey
+    region = Region.of(survey.settings, survey.consequence.exposed)
+    draft = draft_news(
+        mail.recipient, kind, at_s, notices, chart_of, compare=compare, region=region
+    )
     return writer.write(draft._replace(text_only=not in_full))
 
 
