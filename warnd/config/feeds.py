@@ -39,6 +39,10 @@ WebAddress = Annotated[
 PositiveSeconds = Annotated[Seconds, Field(gt=0)]
 ImergRun = Literal["half_hourly", "early", "late", "final"]
 SmapLevel = Literal["l4", "l3"]
+L3_IS_OFTEN_EMPTY = (
+    "NASA recommends no SMAP L3 value in mountains or dense forest, so it is empty at most slopes. "
+    'L4 has values there: to use it alone, set feeds.smap.levels = ["l4"]'
+)
 
 
 class Network(Section):

@@ -1,10 +1,12 @@
 from itertools import islice
 
+import h5py
 import numpy as np
 import pytest
 
 from tests.support import faults
 from tests.support.feeds import PERAK
+from warnd.cli.demo.standins.server import HttpResponse
 from warnd.core.times import utc_seconds
 from warnd.core.units import DAY_S, HOUR_S
 from warnd.ingest.feeds.cells import imerg_source
@@ -100,9 +102,9 @@ def test_a_day_that_is_listed_but_not_served_falls_to_the_next_run(bench):
     assert "not be published yet" in kept.problems[0]
 
 
-def test_a_retired_version_is_named_with_its_successor(bench):
+def test_a_retired_version_that_was_chosen_is_named_with_its_successor(bench):
     bench.earthdata.products["GPM_3IMERGDL"].version = "08"
-    feed = bench.imerg(runs="late", first_pull="5d")
+    feed = bench.imerg(runs="late", first_pull="5d", version="07")
     (text,) = bench.pull(feed).problems
     assert "feeds.imerg.version" in text
     assert "also lists version 08" in text
@@ -124,3 +126,68 @@ def test_a_probe_reads_each_run(bench):
 def test_the_late_run_alone_is_due_later(bench):
     assert bench.imerg().settings.delay == 6 * HOUR_S
     assert bench.imerg(runs=["late", "final"]).settings.delay == 18 * HOUR_S
+
+
+def test_a_service_left_alone_follows_a_new_version_in_another_layout(bench):
+    bench.world.rain_mm_h = lambda lat, *_: np.where(lat > 4.6, 6.0, 2.0)
+    feed = bench.imerg(
+        {"a": (4.59, 11.35), "b": (4.69, 11.45)}, runs="half_hourly", first_pull="1h"
+    )
+    bench.pull(feed)
+    product = bench.earthdata.products["GPM_3IMERGHHE"]
+    product.version, product.revision, product.group = "08", "V08A", "/"
+    product.latitude_first = True
+    bench.now_s += HOUR_S
+    kept = bench.pull(feed)
+    assert ["V08A" in origin for origin in kept.origins] == [True, True]
+    assert set(kept["imerg/1913,945"]["value"]) == {1000}
+    assert set(kept["imerg/1914,946"]["value"]) == {3000}
+    (text,) = kept.problems
+    assert "version 08 is now read" in text
+
+
+def test_a_new_version_that_cannot_be_read_is_said_so(bench):
+    bench.earthdata.products["GPM_3IMERGDL"].version = "08"
+    netcdf3 = faults.answer(HttpResponse(b"CDF\x01" + bytes(99)))
+    feed = bench.imerg(runs="late", first_pull="9d")
+    kept = bench.pull_with(bench.earthdata.storage, netcdf3, feed)
+    assert (kept.batches, len(bench.earthdata.storage.requests)) == ([], 3)
+    assert "layout that warnd knows" in kept.problems[0]
+
+
+HALF_HOUR = "3B-HHR-E.MS.MRG.3IMERG.20261113-S000000-E002959.0000.V07C.HDF5.nc4"
+
+
+def saved_without_a_group(path, unit="mm/hr", start_h=0, end_h=None):
+    """A window of two by two cells, latitude first and packed. The site's cell holds 8."""
+    with h5py.File(path, "w") as file:
+        file["lon"], file["lat"], file["time"] = [101.25, 101.35], [4.55, 4.65], [start_h]
+        file["time"].attrs["units"] = "hours since 2026-11-13 00:00:00"
+        if end_h:
+            file["time_bnds"] = [[start_h, end_h]]
+        rain = file.create_dataset("precipitation", data=[[[0, 80], [0, 0]]], dtype="u2")
+        rain.attrs.update(units=unit, scale_factor=0.1)
+        file["lon"].make_scale()
+        rain.dims[2].attach_scale(file["lon"])
+    return path
+
+
+@pytest.mark.parametrize(
+    ("name", "contents", "expected"),
+    [
+        (HALF_HOUR, {}, (1800, 4000)),
+        ("renamed.nc4", {"end_h": 0.5}, (1800, 4000)),
+        ("renamed.nc4", {"start_h": 12}, (1800, 4000)),
+        ("renamed.nc4", {"unit": "mm/day"}, (DAY_S, 8000)),
+        ("renamed.nc4", {}, "how long its period is"),
+        ("renamed.nc4", {"end_h": 720}, "do not agree"),
+        (HALF_HOUR, {"end_h": 24}, "do not agree"),
+        (HALF_HOUR, {"unit": "mm/day"}, "not that of half-hourly"),
+    ],
+)
+def test_the_period_and_the_unit_come_from_the_file(bench, name, contents, expected):
+    kept = bench.pull(bench.imerg(path=saved_without_a_group(bench.folder / name, **contents)))
+    if isinstance(expected, str):
+        assert expected in kept.problems[0] and not kept.batches
+    else:
+        assert kept[SOURCE][["length_s", "value"]].tolist() == [expected]

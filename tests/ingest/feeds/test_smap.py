@@ -57,3 +57,16 @@ def test_only_recommended_retrievals_count(bench, flag, count):
             group.create_dataset(name, (1624, 3856), kind, chunks=True)[310, 849] = value
     readings = bench.pull(bench.smap(KANSAS, path=path))["smap/l3/310,849"]
     assert readings[["start_s", "value"]].tolist() == [(utc_seconds("2026-11-12"), 310_000)] * count
+
+
+def test_l3_is_only_sampled_where_it_is_never_recommended_and_caught_up_once_it_is(bench):
+    bench.world.l3_flag, feed = 1, bench.smap(KANSAS, levels="l3", first_pull="31d")
+    (text,) = bench.pull(feed).problems
+    assert len(bench.earthdata.opendap.requests) == 16 + 2  # and two Thursdays of 13 days
+    assert "mountains or dense forest" in text
+    assert "mountains or dense forest" in feed.probe(bench.now_s)[-1]
+    bench.world.l3_flag, bench.now_s = 0, bench.now_s + 14 * 24 * HOUR_S
+    bench.pull(feed)
+    kept = bench.pull(feed)
+    assert kept.problems == []
+    assert len(kept["smap/l3/310,849"]) >= 12

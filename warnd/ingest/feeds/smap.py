@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import h5py
 import numpy as np
 
-from warnd.config.feeds import Smap
+from warnd.config.feeds import L3_IS_OFTEN_EMPTY, Smap
 from warnd.core.errors import InputError
 from warnd.core.readings import Readings, make_readings
 from warnd.core.times import utc_seconds
@@ -137,4 +137,6 @@ class SmapFeed(GranuleFeed[Smap]):
 
 def _collection(settings: Smap, level: str) -> Collection:
     product = getattr(settings, level)
-    return Collection(f"feeds.smap.{level}", product.short_name, product.version, *_LEVELS[level])
+    why_empty = L3_IS_OFTEN_EMPTY if level == "l3" else ""
+    names = f"feeds.smap.{level}", product.short_name, product.version
+    return Collection(*names, *_LEVELS[level], why_empty=why_empty)

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping
 from difflib import get_close_matches
 
+from warnd.config.feeds import L3_IS_OFTEN_EMPTY
 from warnd.config.loading import LoadedSettings
 from warnd.core.errors import InputError
 from warnd.core.text import counted, first_few
@@ -82,6 +83,8 @@ def cautions(watchlist: Watchlist, steps_s: Mapping[str, int]) -> Iterator[tuple
                 yield site.id, f"No readings of {source.label} have been found yet."
         if "earthquakes" in site.pack.needs and not watchlist.settings.feeds.earthquakes:
             yield site.id, "Its rules use shaking, but [feeds.earthquakes] is off."
+    if (smap := watchlist.settings.feeds.smap) and "l3" in smap.levels:
+        yield "feeds.smap", f"{L3_IS_OFTEN_EMPTY}."
     yield from uncalibrated(watchlist)
     yield from _layer_cautions(watchlist.settings)
     yield from map_faults(watchlist.survey)

@@ -3,7 +3,7 @@
 import io
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import h5py
@@ -107,6 +107,13 @@ def _imerg(world: World, product: SyntheticProduct, start_s: int) -> dict[str, V
         "lon": Variable(_LONS.shape, "f4", "degrees_east", lambda i: _LONS[i]),
         "lat": Variable(_LATS.shape, "f8" if daily else "f4", "degrees_north", lambda j: _LATS[j]),
     }
+    if product.latitude_first:
+        variables["precipitation"] = replace(
+            variables["precipitation"],
+            shape=(1, len(_LATS), len(_LONS)),
+            values=lambda time, j, i: rate(time, i, j).T,
+            chunks=(1, 145, len(_LONS)),
+        )
     if daily:
         since = "days since 1980-01-06 00:00:00Z"
         variables["time"] = Variable((1,), "f8", since, lambda _: elapsed_s / DAY_S)
@@ -114,7 +121,9 @@ def _imerg(world: World, product: SyntheticProduct, start_s: int) -> dict[str, V
     else:
         since = "seconds since 1980-01-06 00:00:00 UTC"
         variables["time"] = Variable((1,), "i4", since, lambda _: elapsed_s)
-    return {("/" if daily else "/Grid/") + name: variable for name, variable in variables.items()}
+    return {
+        ("/" if daily else product.group) + name: variable for name, variable in variables.items()
+    }
 
 
 @cache
@@ -164,7 +173,9 @@ def _l3(world: World, start_s: int) -> dict[str, Variable]:
 
     variables = {
         "soil_moisture": _on_ease(moisture, "cm**3/cm**3"),
-        "retrieval_qual_flag": _on_ease(lambda *at: 0 * moisture(*at), "1", "u2", _FLAG_FILL),
+        "retrieval_qual_flag": _on_ease(
+            lambda *at: 0 * moisture(*at) + world.l3_flag, "1", "u2", _FLAG_FILL
+        ),
         "latitude": _on_ease(lambda lat, _: seen * lat, "degrees_north"),
         "longitude": _on_ease(lambda _, lon: seen * lon, "degrees_east"),
     }

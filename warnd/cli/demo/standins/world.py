@@ -26,6 +26,8 @@ class World:
     forecast_mm_h: Rain
     # Each member of the ensemble is the forecast, times one of these. The first is the control.
     member_factors: Sequence[float] = (1, *(0.5 + n / 49 for n in range(50)))
+    era5_factor: float = 1.0  # the reanalysis's rain, as a multiple of the forecast model's
+    l3_flag: int = 0  # 1, "not recommended", in mountains and dense forest
 
 
 @dataclass
@@ -39,6 +41,8 @@ class SyntheticProduct:
     pattern: str
     revision: str
     rain_factor: float = 1.0  # lets the runs differ, as the real ones do
+    group: str = "/Grid/"  # of half-hourly IMERG; older OPeNDAP servers give it as "/"
+    latitude_first: bool = False  # of half-hourly IMERG; usual in netCDF, but not in version 7
 
     def granule_name(self, start_s: int) -> str:
         """Return the file name of the granule that starts at an instant."""

@@ -3,7 +3,7 @@
 import io
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
@@ -11,10 +11,11 @@ from urllib.parse import quote
 
 from warnd.config.feeds import EarthdataSettings
 from warnd.core.errors import InputError
+from warnd.core.readings import ends_s
 from warnd.core.units import MINUTE_S
 from warnd.ingest.feeds.cells import Cell
 from warnd.ingest.feeds.earthdata.cmr import Granule
-from warnd.ingest.feeds.earthdata.hdf import SIGNATURE, read_granule
+from warnd.ingest.feeds.earthdata.hdf import OLD_NETCDF_SIGNATURE, SIGNATURE, read_granule
 from warnd.ingest.feeds.earthdata.login import Login
 from warnd.ingest.feeds.earthdata.products import Collection, Extract, Reader, Window, cover
 from warnd.ingest.feeds.http import Client, TransferError, origin_of
@@ -41,13 +42,16 @@ class Archive:
     allowance_mb: float = math.inf
     opendap_fault: InputError | None = None
     _opendap_failures: int = 0
+    _usual_axes: dict[Collection, bool] = field(default_factory=dict)  # as seen in a whole file
 
     def fetch(self, collection: Collection, granule: Granule, cells: Sequence[Cell]) -> Extract:
         """Fetch a granule's readings at `cells`, by windows if that works and is quicker."""
         windows = cover(cells)
         worthwhile = len(windows) <= max(granule.size_mb / _REQUEST_MB, 1)
         working = self.settings.opendap and self._opendap_failures < MAX_OPENDAP_FAILURES
-        if granule.opendap_url and worthwhile and working:
+        # With its axes the other way round, a window would hold the rain of another place.
+        safe = self._usual_axes.get(collection, collection.known_layout)
+        if granule.opendap_url and worthwhile and working and safe:
             try:
                 parts = [self._window(collection, granule, window) for window in windows]
             except InputError as error:
@@ -59,7 +63,9 @@ class Archive:
                 self._opendap_failures = 0
                 readings = {key: value for part in parts for key, value in part.readings.items()}
                 return Extract(granule.name, granule.span[0], cells, readings)
-        return self._whole(granule, cells)
+        extract = self._whole(granule, cells)
+        self._usual_axes[collection] = not extract.transposed
+        return extract
 
     def _window(self, collection: Collection, granule: Granule, window: Window) -> Extract:
         constraint = quote(collection.constraint(window), safe="")
@@ -67,7 +73,10 @@ class Archive:
         file = io.BytesIO()
         deadline_s = min(WINDOW_DEADLINE_S, self.settings.deadline)
         self._download(url, granule, file, deadline_s, MAX_WINDOW_BYTES)
-        return self._extract(file, granule, window.cells)
+        extract = self._extract(file, granule, window.cells)
+        if extract.transposed:
+            raise InputError(granule.name, "its axes are not in the order that was asked for")
+        return extract
 
     def _whole(self, granule: Granule, cells: Sequence[Cell]) -> Extract:
         if granule.file_url is None:
@@ -103,7 +112,7 @@ class Archive:
             raise self.login.explain(error) from None
         file.seek(0)
         start = file.read(4096)
-        if start.startswith(SIGNATURE):
+        if start.startswith((SIGNATURE, OLD_NETCDF_SIGNATURE)):
             return
         if b"Earthdata Login" in start or reply.origin == self.login.origin != origin_of(url):
             raise self.login.rejected()
@@ -116,4 +125,7 @@ class Archive:
         extract = read_granule(file, granule.name, cells, self.read)
         if extract.start_s != granule.span[0] or len(extract.inside) != len(cells):
             raise InputError(granule.name, "the archive sent another time or place than was asked")
+        if any(ends_s(one)[0] != granule.span[1] for one in extract.readings.values()):
+            cure = "Check the product's short_name."
+            raise InputError(granule.name, "its period is not that of the product asked for", cure)
         return extract

@@ -3,7 +3,7 @@
 import math
 import re
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from warnd.config.feeds import EarthdataSettings
@@ -67,6 +67,20 @@ class GranuleCatalogue:
             reply = self._search("collections", {"short_name": collection.short_name})
             return sorted({str(entry["version_id"]) for entry in reply.json()["feed"]["entry"]})
         return []
+
+    def with_successors(self, collection: Collection) -> list[Collection]:
+        """List a collection, and then any newer versions that it is to follow.
+
+        Only the last can be overdue, as the others are expected to end.
+        """
+        listed = self.versions(collection) if collection.newer_versions else []
+        newer = [
+            replace(collection, version=version, known_layout=False)
+            for version in filter(str.isdecimal, listed)
+            if int(version) > int(collection.version)
+        ]
+        *ending, last = collection, *newer
+        return [*(replace(each, overdue_s=None) for each in ending), last]
 
     def _page(
         self, collection: Collection, span: Span, size: int, after: str = ""

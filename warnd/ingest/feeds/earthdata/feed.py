@@ -19,7 +19,7 @@ from warnd.ingest.feeds.earthdata.archive import Archive
 from warnd.ingest.feeds.earthdata.cmr import GranuleCatalogue
 from warnd.ingest.feeds.earthdata.hdf import read_granule
 from warnd.ingest.feeds.earthdata.login import Login, LoginError
-from warnd.ingest.feeds.earthdata.products import Collection, Extract, Reader
+from warnd.ingest.feeds.earthdata.products import Extract, Reader
 from warnd.ingest.feeds.earthdata.pull import Chain, Pull, absence
 from warnd.ingest.feeds.folders import probe_folder, pull_folder
 from warnd.ingest.feeds.http import Client
@@ -79,7 +79,8 @@ class GranuleFeed(ABC, Generic[Settings]):
                 findings.append(f"the token is valid until {utc_text(expires_s)}")
             findings += archive.login.restart_needed()
             for collection in [collection for chain in self.chains for collection in chain]:
-                findings += self._probe_collection(archive, collection, now_s)
+                versions = self._catalogue.with_successors(collection)
+                findings += self._probe_product(archive, versions, now_s)
         except InputError as error:
             findings.append(Problem.of(error))
         return findings
@@ -98,7 +99,11 @@ class GranuleFeed(ABC, Generic[Settings]):
         yield from archive.login.warnings(context.now_s)
         cohorts, opening = open_ledger(context, self.cells)
         yield from opening
-        yield from Pull(context, self.chains, cohorts, self._catalogue, archive).run()
+        chains = [
+            [version for one in chain for version in self._catalogue.with_successors(one)]
+            for chain in self.chains
+        ]
+        yield from Pull(context, chains, cohorts, self._catalogue, archive).run()
 
     def _read_local(self, path: Path, now_s: int) -> Batch:
         extract = self.read_file(path)
@@ -108,15 +113,18 @@ class GranuleFeed(ABC, Generic[Settings]):
         end_s = max((np.max(ends_s(found)) for found in readings.values()), default=0)
         return Batch(extract.name, readings, history=bool(end_s < now_s - self.settings.first_pull))
 
-    def _probe_collection(
-        self, archive: Archive, collection: Collection, now_s: int
+    def _probe_product(
+        self, archive: Archive, versions: Chain, now_s: int
     ) -> Iterator[str | Problem]:
-        granule = self._catalogue.newest(collection, now_s)
-        if granule is None:
-            yield Problem.of(absence(self._catalogue, collection, "at all"))
+        """Try the newest granule among the versions of a product."""
+        newest = {found: one for one in versions if (found := self._catalogue.newest(one, now_s))}
+        if not newest:
+            yield Problem.of(absence(self._catalogue, versions[0], "at all"))
             return
+        granule = max(newest, key=lambda each: each.span)
+        collection, overdue_s = newest[granule], versions[-1].overdue_s
         last_day = utc_text(granule.span[1] - 1)
-        if collection.overdue_s and now_s - granule.span[1] > collection.overdue_s:
+        if overdue_s and now_s - granule.span[1] > overdue_s:
             yield Problem.of(absence(self._catalogue, collection, f"after {last_day}"))
         archive.opendap_fault = None
         try:
@@ -132,4 +140,6 @@ class GranuleFeed(ABC, Generic[Settings]):
         valued = {cell for _, cell in extract.readings}
         empty = [site for site, cell in self._site_cells.items() if cell not in valued]
         note = f"; it has no value at {first_few(empty)}" if empty else ""
+        if empty and collection.why_empty:
+            note += f". {collection.why_empty}"
         yield f"{collection}: read {granule.name}, of {last_day}{note}"

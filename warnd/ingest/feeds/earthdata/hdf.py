@@ -12,7 +12,8 @@ from warnd.core.errors import InputError
 from warnd.ingest.feeds.cells import Cell
 from warnd.ingest.feeds.earthdata.products import Extract, Reader
 
-SIGNATURE = b"\x89HDF\r\n\x1a\n"
+SIGNATURE = b"\x89HDF\r\n\x1a\n"  # of netCDF-4 too
+OLD_NETCDF_SIGNATURE = b"CDF"
 MAX_CHUNK_BYTES = 128 * 2**20
 MAX_AXIS_CELLS = 10_000
 _UNCHUNKED_BLOCK = (64, 512)
@@ -33,7 +34,8 @@ def read_granule(file: Path | IO[bytes], name: str, cells: Sequence[Cell], read:
         with h5py.File(file, "r", locking=False, rdcc_nbytes=0) as granule:
             return read(granule, name, cells)
     except _MALFORMED:
-        cure = "It may be cut off, or of another product or version. Fetch it again."
+        cure = "It may be cut off, or of another product or version. "
+        cure += "Fetch it again, as HDF5 or netCDF-4, or upgrade warnd."
         raise InputError(name, "not a whole granule of a layout that warnd knows", cure) from None
 
 

@@ -61,6 +61,9 @@ class Collection:
     length_s: int
     overdue_s: int | None  # the age at which its newest granule is a worry; None for never
     constraint: Callable[[Window], str]  # asks OPeNDAP for a window, with its coordinates
+    known_layout: bool = True  # False for a version that is newer than warnd
+    newer_versions: bool = False  # whether to follow them
+    why_empty: str = ""  # for a product that never has a value at some places
 
     def __str__(self) -> str:
         return f"{self.short_name} version {self.version}"
@@ -74,6 +77,7 @@ class Extract:
     start_s: int
     inside: Sequence[Cell]  # the cells asked for that the file covers
     readings: dict[tuple[str, Cell], Readings]
+    transposed: bool = False  # its axes are not in the order in which windows are asked for
 
 
 Reader = Callable[[h5py.File, str, Sequence[Cell]], Extract]

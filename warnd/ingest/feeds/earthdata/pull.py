@@ -24,6 +24,9 @@ Chain = Sequence[Collection]  # best first; each is needed only where those befo
 RECENT_S = 7 * DAY_S  # fetched first, and watched for reprocessed granules
 MAX_FAILED_TRANSFERS = 3  # in a row, after which a collection waits for the next pull
 MAX_BAD_GRANULES = 24
+MAX_BAD_NEW_GRANULES = 3  # of a version that warnd does not know, as each is fetched whole
+EMPTY_DAYS = 16  # two of SMAP's cycles of orbits; with no value in these, a product is only sampled
+SAMPLE_EVERY_DAYS = 7
 _SLICE_S = 366 * DAY_S
 _GRANULES_WORTH_A_SEARCH = 100
 
@@ -57,6 +60,8 @@ class Pull:
             asked = self.context.period_s
             absences = self._unserved(chain, asked) if asked else self._overdue(chain, start_s)
             yield from map(Problem.of, absences)
+        for chain in self.chains:
+            yield from self._remarks(chain)
 
     def _period(self, cohort: Cohort) -> Span:
         return cohort.period(self.context, self.archive.settings.first_pull)
@@ -80,17 +85,20 @@ class Pull:
                     yield from self._fetch(collection, granule, lacking)
 
     def _lacking(self, collection: Collection, better: Chain, granule: Granule) -> list[Cohort]:
+        is_sample = granule.span[0] // DAY_S % SAMPLE_EVERY_DAYS == 0
         return [
             cohort
             for cohort in self.cohorts
             if not cohort.has(str(collection), granule.revision, granule.span)
             and self._missing(cohort, better, granule.span)
+            and (is_sample or not _never_yields(collection, cohort))
         ]
 
     def _given_up(self, collection: Collection) -> bool:
+        most_bad = MAX_BAD_GRANULES if collection.known_layout else MAX_BAD_NEW_GRANULES
         return (
             self._failed_transfers[collection] >= MAX_FAILED_TRANSFERS
-            or self._bad_granules[collection] >= MAX_BAD_GRANULES
+            or self._bad_granules[collection] >= most_bad
         )
 
     def _fetch(
@@ -129,6 +137,8 @@ class Pull:
         readings = {
             cell_source(*key): one for key, one in extract.readings.items() if key[1] in cells
         }
+        if collection.why_empty and not cohort.covered(f"{collection} gave"):
+            cohort.record(f"{collection} {'gave' if readings else 'empty'}", "", granule.span)
         receipts = cohort.record(str(collection), granule.revision, granule.span)
         was_published = max(granule.published_s, granule.span[1]) <= (cohort.began_s or 0)
         return Batch(
@@ -142,6 +152,23 @@ class Pull:
             whole_s += total_s([period])
             left_s += total_s(self._missing(cohort, chain, period))
         self.context.progress((whole_s - left_s) // HOUR_S, whole_s // HOUR_S)
+
+    def _remarks(self, chain: Chain) -> Iterator[Problem]:
+        """Say which products are now taken from a newer version, or are only being sampled."""
+        for one in chain:
+            if (
+                one.newer_versions
+                and not one.known_layout
+                and any(cohort.covered(str(one)) for cohort in self.cohorts)
+            ):
+                text = f"version {one.version} is now read where the one before has nothing, and "
+                text += "may be wetter or drier. Once it covers your record, set "
+                text += f'{one.setting} = "{one.version}", load the history and calibrate again.'
+                yield Problem(f"{one.short_name}'s new version", text, serious=False)
+            if all(_never_yields(one, cohort) for cohort in self.cohorts):
+                text = "it has had no value at any site, so only one day in "
+                text += f"{SAMPLE_EVERY_DAYS} is fetched until it has. {one.why_empty}."
+                yield Problem(str(one), text, serious=False)
 
     def _unserved(self, chain: Chain, period: Span) -> Iterator[InputError]:
         if self._has_none(chain, period):
@@ -165,6 +192,11 @@ class Pull:
             part for cohort in self.cohorts for part in cohort.covered(*map(str, collections))
         ]
         return gaps(span, covered) == [span]
+
+
+def _never_yields(collection: Collection, cohort: Cohort) -> bool:
+    empty_s = total_s(cohort.covered(f"{collection} empty"))
+    return empty_s >= EMPTY_DAYS * DAY_S and not cohort.covered(f"{collection} gave")
 
 
 def absence(catalogue: GranuleCatalogue, collection: Collection, which: str) -> InputError:
