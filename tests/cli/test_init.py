@@ -33,10 +33,11 @@ def test_bare_coordinates_lead_to_a_running_service(tmp_path):
         return daily_mm[np.asarray(start_s) // 86_400] / 24
 
     with StandIns(wall_clock, rain_mm_h, lambda *_: 0.3, tmp_path) as servers:
+        servers.world.era5_factor = 1.5
         keys = [f"--set={key}={value}" for key, value in servers.settings["open_meteo"].items()]
         warnd("init", tmp_path / "new", "--lat", "-23.87", "--lon", "-46.45", "--years", 5, *keys)
         config = ["--config", tmp_path / "new" / "warnd.toml"]
-        warnd("check", "--feeds", *config)
+        assert "recent rain is scaled by 1.5" in warnd("check", "--feeds", *config).out
         warnd("run", "--once", *config)
     [site] = json.loads(warnd("status", "--json", *config).out)["sites"]
     assert (site["level"], site["data"], site["lat"]) == ("warning", "ok", -23.87)

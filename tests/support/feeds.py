@@ -12,7 +12,7 @@ from warnd.core.readings import READING
 from warnd.core.times import utc_seconds
 from warnd.ingest.feeds.contract import Problem, PullContext
 from warnd.ingest.feeds.imerg import ImergFeed
-from warnd.ingest.feeds.open_meteo import OpenMeteoFeed
+from warnd.ingest.feeds.open_meteo.feed import OpenMeteoFeed
 from warnd.ingest.feeds.smap import SmapFeed
 
 PERAK = {"km43": (4.59, 101.35)}
@@ -69,7 +69,7 @@ class Bench(StandIns):
 
     def weather(self, places=PERAK, rain_places=PERAK, **changes):
         settings = self._settings(OpenMeteo, "open_meteo", changes)
-        return OpenMeteoFeed(settings, Network(), places, rain_places)
+        return OpenMeteoFeed(settings, Network(), places, rain_places, self.folder / "cache")
 
     def ask(self, *days, **more):
         period_s = tuple(map(utc_seconds, days)) or None

@@ -16,7 +16,8 @@ from warnd.core.shipped import RULE_PACKS
 from warnd.core.units import DAY_S
 from warnd.engine.pack_checks import check_pack
 from warnd.engine.rules.pack import load_pack
-from warnd.ingest.feeds import imerg, open_meteo, smap  # noqa: F401
+from warnd.ingest.feeds import imerg, smap  # noqa: F401
+from warnd.ingest.feeds.open_meteo import feed  # noqa: F401
 from warnd.ingest.feeds.shakemap import parse_shakemap
 from warnd.ingest.gauges import reader  # noqa: F401
 from warnd.maps.shaking.figure import draw_map

@@ -145,9 +145,18 @@ class OpenMeteo(Section):
     ensemble_every: PositiveSeconds = 6 * HOUR_S
     first_pull: PositiveSeconds = 30 * DAY_S
     calls_per_minute: int = Field(500, gt=0)  # as the service counts them
+    calls_per_hour: int = Field(4800, ge=0)  # 0 for no limit
+    calls_per_day: int = Field(9800, ge=0)
     every: PositiveSeconds = HOUR_S
     delay: Seconds = 2 * HOUR_S
     stale_after: Seconds | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _subscription_lifts_limits(cls, table: object) -> object:
+        if isinstance(table, dict) and table.get("api_key"):
+            return {"calls_per_hour": 0, "calls_per_day": 0, **table}
+        return table
 
 
 class Forecast(GaugeFormat):

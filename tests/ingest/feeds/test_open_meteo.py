@@ -1,10 +1,16 @@
+import json
+import math
+from types import SimpleNamespace
+
 import numpy as np
+import pytest
 
 from tests.support import faults
+from warnd.cli.demo.standins.server import HttpResponse, as_json
 from warnd.core.readings import ends_s
 from warnd.core.times import utc_seconds
 from warnd.core.units import DAY_S, HOUR_S
-from warnd.ingest.feeds import open_meteo
+from warnd.ingest.feeds.open_meteo import quota
 
 FORECAST, PAST = "forecast/2813,945", "open_meteo/2813,945"
 MONTH = "2025-03-01", "2025-04-01"
@@ -65,21 +71,123 @@ def test_sites_share_cells_and_cells_share_requests(bench):
     assert [kept[f"forecast/2813,{j}"]["value"][0] for j in (940, 969)] == [4000, 6900]
 
 
-def test_a_backfill_keeps_to_the_rate_limit(bench, monkeypatch):
-    pauses_s = []
-    monkeypatch.setattr(open_meteo.time, "sleep", pauses_s.append)
-    bench.pull(bench.weather(calls_per_minute=1), "2025-01-01", "2025-01-27")
-    assert len(bench.open_meteo.requests) == 2
-    assert 50 < max(pauses_s) <= 60
+@pytest.fixture
+def passing_time(bench, monkeypatch):
+    """Let a pause move the stand-ins' clock, and take no time."""
+
+    def sleep(pause_s):
+        bench.now_s += math.ceil(pause_s)
+
+    monkeypatch.setattr(quota, "time", SimpleNamespace(monotonic=lambda: bench.now_s, sleep=sleep))
+
+
+def calls_today(bench):
+    return bench.weather_service.calls[DAY_S, bench.now_s // DAY_S]
+
+
+def row_of_places(count, lat=4.05, lon=101.35):
+    return {n: (lat + n / 10, lon) for n in range(count)}
+
+
+def test_a_backfill_costs_a_call_for_139_days_and_waits_for_the_minute(bench, passing_time):
+    began_s, places = bench.now_s, row_of_places(2)
+    kept = bench.pull(bench.weather({}, places, calls_per_minute=2), "2025-01-01", "2025-10-06")
+    assert (kept.problems, calls_today(bench)) == ([], 2 * 2)  # 278 days
+    assert bench.now_s - began_s == 3 * 60  # a call a minute, as the other is kept for live pulls
+
+
+def test_a_backfill_leaves_the_live_pulls_their_calls_whoever_made_them(bench, passing_time):
+    def started_anew():
+        return bench.weather(first_pull="1d", calls_per_hour=5, calls_per_day=32)
+
+    for limit, calls in ("hour", 3), ("hour", 6), ("day", 7), ("day", 7):  # 32, less 25 kept
+        (text,) = bench.pull(started_anew(), "2000-01-01", "2020-01-01").problems
+        assert (f"calls_per_{limit}" in text, calls_today(bench)) == (True, calls)
+        bench.now_s += HOUR_S + 1
+    for _ in range(20):
+        assert FORECAST in bench.pull(started_anew()).batches[0].readings
+        bench.now_s += HOUR_S
+
+
+def test_too_many_cells_are_pulled_less_often_and_not_until_the_quota_ends(bench):
+    feed = bench.weather(row_of_places(700), {})
+    assert feed.every_s == 111 * 60  # 9,800 calls make 14 pulls, of which one is kept spare
+    assert "every 111 min" in feed.probe(bench.now_s)[-1].text
+    assert bench.weather(row_of_places(700), {}, api_key={"env": "KEY"}).every_s == HOUR_S
+
+
+def test_the_reason_for_a_refusal_is_passed_on_at_once_without_the_key(bench, monkeypatch):
+    bench.weather_service.calls[DAY_S, bench.now_s // DAY_S] = 10_000
+    (text,) = bench.pull(bench.weather(rain_places={})).problems
+    assert "Daily API request limit exceeded" in text
+    monkeypatch.setenv("KEY", "SECRET")
+    refusal = faults.answer(as_json({"error": True, "reason": "Key SECRET is invalid"}, 400))
+    feed = bench.weather(rain_places={}, api_key={"env": "KEY"})
+    assert "Key … is invalid" in bench.pull_with(bench.open_meteo, refusal, feed).problems[0]
+
+
+def test_one_site_outside_a_regional_model_fails_no_other(bench):
+    places = row_of_places(5, 47.05, 11.05) | {"outside": (60.05, 11.05)}
+    feed = bench.weather(places, places, first_pull="9d", model="icon_d2", archive_model="icon_d2")
+    kept = bench.pull(feed)
+    assert ["60.05, 11.05" in text for text in kept.problems] == [True, True]
+    assert len(kept["open_meteo/1910,1374"]) == 9 * 24 + 6
+    assert len(bench.pull(feed).batches[0].readings) == 5
+    assert len(bench.open_meteo.requests) == 2  # the five, and the one
+
+
+def test_a_place_given_as_nan_fails_no_other(bench):
+    inside = bench.weather_service.answer
+
+    def with_nan(request):
+        first = json.dumps(json.loads(inside(request).body)[0])
+        return HttpResponse(f'[{first},{{"latitude":nan,"longitude":nan}}]'.encode())
+
+    bench.open_meteo.handle = with_nan
+    kept = bench.pull(bench.weather(row_of_places(2), {}))
+    assert (len(kept.batches[0].readings), len(kept.problems)) == (1, 1)
+
+
+def test_one_model_gives_the_past_and_recent_rain_is_scaled_to_it(bench):
+    bench.world.era5_factor = 1.5
+    bench.pull(bench.weather(), "2016-12-30", "2017-01-03")
+    kept = bench.pull(bench.weather(first_pull="9d"))
+    assert (set(kept[PAST]["value"]), set(kept[PAST]["rank"])) == ({1500}, {1, 2})
+
+
+def test_a_lower_scale_takes_back_no_rain(bench):
+    feed = bench.weather(first_pull="1d")
+    bench.pull(feed)
+    bench.world.era5_factor, bench.now_s = 0.3, bench.now_s + 14 * DAY_S
+    bench.pull(feed)
+    refitted_s, bench.now_s = bench.now_s, bench.now_s + 2 * HOUR_S
+    recent = bench.pull(feed).batches[-1].readings[PAST]
+    assert set(recent["value"][recent["start_s"] < refitted_s]) == {1000}
+    # 86 days at a ratio of 1, faded to 82.8, and 14 at 0.3: 87.0 / 96.8.
+    assert recent["value"][recent["start_s"] >= refitted_s].tolist() == [900, 900]
+
+
+def test_the_first_release_s_record_carries_on_until_it_is_loaded_again(bench):
+    bench.world.era5_factor = 0.5
+    loaded = [utc_seconds("2016-12-01"), utc_seconds("2017-02-01")]
+    bench.kept.receipts = {
+        "cells/0": json.dumps([bench.now_s - DAY_S, [[2813, 945]]]),
+        "fetched/0": json.dumps({"archive": {"": [loaded]}}),
+    }
+    kept = bench.pull(bench.weather(first_pull="9d"))
+    assert set(kept[PAST]["value"]) == {1000}
+    assert "warnd ingest --from 2016-12-01" in kept.problems[0]
+    kept = bench.pull(bench.weather(), "2016-12-01", "2016-12-02")
+    assert sum((kept[PAST]["value"] == 500) & (kept[PAST]["start_s"] < loaded[1])) == 62 * 24
+    assert bench.pull(bench.weather(first_pull="9d")).problems == []
 
 
 def test_a_failing_archive_neither_stops_the_forecast_nor_shows_the_key(bench, monkeypatch):
     monkeypatch.setenv("KEY", "SECRET")
     faults.inject(bench.open_meteo, faults.outage, lambda request: "archive" in request.path)
     kept = bench.pull(bench.weather(first_pull="9d", api_key={"env": "KEY"}))
-    (text,) = kept.problems
     assert bench.open_meteo.requests[0].query["apikey"] == "SECRET"
-    assert "SECRET" not in text
+    assert ["SECRET" in text for text in kept.problems] == [False, False]  # scaling, and archive
     assert len(kept[FORECAST]) > 6 * 24
 
 
@@ -98,4 +206,4 @@ def test_an_ensemble_is_fetched_when_due_and_a_null_is_not_dry(bench):
 
 def test_calls_are_counted_as_the_service_counts_them():
     cases = (7, 1), (140, 1), (280, 1), (7, 51), (28, 31)
-    assert [open_meteo.calls_a_place(*case) for case in cases] == [1, 1, 2, 5.1, 6.2]
+    assert [quota.calls_a_place(*case) for case in cases] == [1, 1, 2, 5.1, 6.2]

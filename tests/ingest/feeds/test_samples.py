@@ -13,7 +13,7 @@ from warnd.core.times import utc_seconds
 from warnd.ingest.feeds.cells import EASE_9KM, TENTH_DEGREE, imerg_source
 from warnd.ingest.feeds.earthdata.cmr import GranuleCatalogue
 from warnd.ingest.feeds.http import Client
-from warnd.ingest.feeds.open_meteo import parse_place
+from warnd.ingest.feeds.open_meteo.client import parse_place
 
 FIELDS = ["start_s", "length_s", "value", "rank"]
 

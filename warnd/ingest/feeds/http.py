@@ -9,6 +9,7 @@ import io
 import json
 import logging
 import math
+import re
 import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future, wait
@@ -207,9 +208,14 @@ def origin_of(url: str) -> str:
 class Client:
     """Makes requests, keeping connections, cookies and the pauses that servers ask for."""
 
-    def __init__(self, network: Network, *, patience_s: float = 30) -> None:
-        """A pause of up to `patience_s` is waited out; a longer one fails until it is over."""
-        self.network, self.patience_s = network, patience_s
+    def __init__(
+        self, network: Network, *, patience_s: float = 30, final: re.Pattern[bytes] | None = None
+    ) -> None:
+        """A pause of up to `patience_s` is waited out; a longer one fails until it is over.
+
+        A refusal whose body matches `final` is not worth waiting for.
+        """
+        self.network, self.patience_s, self._final = network, patience_s, final
         self._resume_at: dict[str, float] = {}
         self._session = open_session(network)
 
@@ -240,10 +246,11 @@ class Client:
             try:
                 return _within_deadline(transfer, self._follow)
             except TransferError as error:
-                if error.retry_after_s is None:
+                if error.retry_after_s is None or (self._final and self._final.search(error.body)):
                     raise
+                body = error.body
                 self._resume_at[origin_of(url)] = time.monotonic() + error.retry_after_s
-        raise refused(origin_of(url), 429)
+        raise refused(origin_of(url), 429, body)
 
     def post(
         self,

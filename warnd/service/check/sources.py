@@ -4,15 +4,26 @@ from collections.abc import Iterator, Mapping
 
 from warnd.core.text import counted
 from warnd.core.times import wall_clock
+from warnd.ingest.feeds.cells import TENTH_DEGREE, cell_source
+from warnd.ingest.feeds.open_meteo.scaling import Scale
 from warnd.service.check.finding import CheckFinding
 from warnd.service.sites.records import SiteRecords
 from warnd.service.sites.source_problems import BLOCKED_CURE, doubtful_dry_spell, short_records
 from warnd.service.sites.watchlist import Watchlist
 from warnd.store.database import FILE_NAME, Store
+from warnd.store.feeds import receipt
 
 
 def review_scaling(records: SiteRecords) -> Iterator[CheckFinding]:
-    """Say by how much each site's satellite or model fallback is scaled to its best source."""
+    """Say by how much each site's satellite or model fallback is scaled to its best source.
+
+    Likewise for Open-Meteo's recent rain, which is scaled to its archive.
+    """
+    for site_id, point in records.watchlist.points("open_meteo").items():
+        key = cell_source("scale", TENTH_DEGREE.cell(*point))
+        if (factor := Scale.of(receipt(records.store, "open_meteo", key)).factor) != 1:
+            text = f"Open-Meteo's recent rain is scaled by {factor:.2f}, to match its archive"
+            yield CheckFinding("note", f"{site_id}: {text}")
     for site in records.watchlist.sites.values():
         today = site.calendar.day_at(wall_clock())
         for source in site.sources[1:]:

@@ -82,8 +82,8 @@ def other_feeds(watchlist: Watchlist) -> Iterator[ProbedFeed | GaugeUrl]:
 
         yield SmapFeed(feeds.smap, network, watchlist.points(), cache)
     if feeds.open_meteo:
-        from warnd.ingest.feeds.open_meteo import OpenMeteoFeed
+        from warnd.ingest.feeds.open_meteo.feed import OpenMeteoFeed
 
         rain_places = watchlist.points("open_meteo")
-        yield OpenMeteoFeed(feeds.open_meteo, network, watchlist.points(), rain_places)
+        yield OpenMeteoFeed(feeds.open_meteo, network, watchlist.points(), rain_places, cache)
     yield from forecast_feed(watchlist)

@@ -3,12 +3,11 @@
 import json
 from collections.abc import Callable
 from contextlib import ExitStack
-from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
-from warnd.cli.demo.standins import open_meteo
 from warnd.cli.demo.standins.earthdata import EarthdataStandIn
+from warnd.cli.demo.standins.open_meteo import OpenMeteoStandIn
 from warnd.cli.demo.standins.server import Server
 from warnd.cli.demo.standins.world import Rain, Soil, World
 
@@ -26,7 +25,8 @@ class StandIns:
     ) -> None:
         self.world = World(now_s, rain_mm_h, soil, forecast_mm_h or rain_mm_h)
         self.earthdata = EarthdataStandIn(self.world)
-        self.open_meteo = Server(partial(open_meteo.answer, self.world))
+        self.weather_service = OpenMeteoStandIn(self.world)
+        self.open_meteo = Server(self.weather_service.answer)
         self.servers = *self.earthdata.servers, self.open_meteo
         self.token_file = folder.absolute() / "earthdata-token"
         self._running = ExitStack()
@@ -53,7 +53,6 @@ class StandIns:
             "forecast_url": f"{self.open_meteo.url}/v1/forecast",
             "ensemble_url": f"{self.open_meteo.url}/v1/ensemble",
             "archive_url": f"{self.open_meteo.url}/v1/archive",
-            "calls_per_minute": 10**6,
         }
         return {"imerg": nasa, "smap": dict(nasa), "open_meteo": weather}
 
