@@ -88,7 +88,7 @@ def test_replay_gives_the_brier_score_of_an_archive(station):
     forecast(station, issued=issued, member=[*"abcd"] * 4, date=dates, rain_mm=61 * wet)
     station.command("ingest")
     station.cycle(5)
-    station.replay("--rules", "current", "--rules", "issued")  # the record scores no outlooks
+    station.replay("--from", "2024-02-01", "--rules", "current", "--rules", "issued")
     rows = station.results()["rules"][0]["outlooks"]
     [row] = [row for row in rows if (row["level"], row["days_ahead"]) == ("warning", 1)]
     assert (row["days"], row["hits"], row["misses"], row["false_alarms"]) == (3, 1, 0, 1)
