@@ -13,6 +13,7 @@ import structlog
 from warnd.alerts.wording import Draft, Writer
 from warnd.config.settings import Settings
 from warnd.core.errors import InputError
+from warnd.core.languages import N_
 from warnd.core.levels import Level
 from warnd.core.threads import BackgroundTasks
 from warnd.core.times import Clock
@@ -31,8 +32,10 @@ _CHANCE_S = 90  # to score, after a freeze or a single crash, before that counts
 _REPEAT_AFTER_S = (HOUR_S, 6 * HOUR_S)  # at least and at most; between, the outage's own age
 _RETRY_AFTER_S = MINUTE_S
 _SEND_WAIT_S = MINUTE_S
-_HUNG = "Scoring, or reading the gauge files, has hung. Check their disks, and restart the service."
-_CRASHED = "The service was killed or crashed. See its log, and the machine's free memory."
+_HUNG = N_(
+    "Scoring, or reading the gauge files, has hung. Check their disks, and restart the service."
+)
+_CRASHED = N_("The service was killed or crashed. See its log, and the machine's free memory.")
 
 # Marks: the last good cycle; a start that has not ended properly; a start after such a one; and
 # the beginning of the outage that has been told.
@@ -91,9 +94,11 @@ class Alarm:
         if isinstance(error, sqlite3.Error):
             error = explained(error, self.settings.state_dir / FILE_NAME)
         elif isinstance(error, OSError) and error.filename:
-            error = InputError(error.filename, str(error.strerror), "Check it and its disk.")
+            error = InputError(error.filename, str(error.strerror), N_("Check it and its disk."))
         # The text of an error that nobody foresaw might hold a secret.
-        unforeseen = f"It meets an unexpected {type(error).__name__}. See the service's log."
+        unforeseen = N_(
+            "It meets an unexpected %(fault)s. See the service's log.", fault=type(error).__name__
+        )
         self._fail(str(error) if isinstance(error, InputError) else unforeseen)
 
     def note_other_instance(self) -> None:

@@ -6,6 +6,7 @@ from difflib import get_close_matches
 from warnd.config.feeds import L3_IS_OFTEN_EMPTY
 from warnd.config.loading import LoadedSettings
 from warnd.core.errors import InputError
+from warnd.core.languages import N_
 from warnd.core.text import counted, first_few
 from warnd.core.units import DAY_S, SHORTEST_DAY_S
 from warnd.engine.evaluate import needs_hours
@@ -98,8 +99,11 @@ def uncalibrated(watchlist: Watchlist) -> Iterator[tuple[str, str]]:
     if sites := [site.id for site in tabled if not site.pack.has_row_for(site.id)]:
         yield (
             f"{counted(len(sites), 'site')} not calibrated",
-            f"the rules' table has no row for {first_few(sites)}, so the pack's [site_values] are "
-            'used, which may alert too often. Run "warnd calibrate" again, or add the rows.',
+            N_(
+                "the rules' table has no row for %(sites)s, so the pack's [site_values] are used, "
+                'which may alert too often. Run "warnd calibrate" again, or add the rows.',
+                sites=first_few(sites),
+            ),
         )
 
 
@@ -108,8 +112,11 @@ def unzoned(settings: LoadedSettings) -> Iterator[tuple[str, str]]:
     if sites := settings.unzoned_sites:
         yield (
             f"{counted(len(sites), 'site')} in no zone",
-            f"no zone's recipients hear of {first_few(sites)}. Redraw a zone, or name one in the "
-            "sites' zone column.",
+            N_(
+                "no zone's recipients hear of %(sites)s. Redraw a zone, or name one in the "
+                "sites' zone column.",
+                sites=first_few(sites),
+            ),
         )
 
 
