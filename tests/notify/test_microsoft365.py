@@ -8,7 +8,7 @@ from urllib.parse import parse_qs
 
 import pytest
 
-from tests.support.mailserver import text_of
+from tests.support.mailserver import sheet_of, text_of
 from tests.support.station import ONE_SITE
 
 WARNING, NORMAL = "Landslide WARNING: The Slope", "Stand-down to normal: The Slope"
@@ -83,6 +83,13 @@ def test_mail_goes_under_one_token_until_that_nears_its_end(
     assert microsoft.subjects() == [WARNING, NORMAL] and len(microsoft.tokens) == logins
     assert microsoft.mail[0]["To"] == "duty@example.org" and "70 mm" in text_of(microsoft.mail[0])
     assert "T0KEN" not in all_that_is_kept()
+
+
+def test_a_briefing_takes_its_sheet_along(station, receiver):
+    microsoft = Microsoft(station, receiver, '[zones.north]\nsites = "slope"\nnotify = "duty"')
+    station.rain([70])
+    station.cycle(1)
+    assert [row["id"] for row in sheet_of(microsoft.mail[0])] == ["slope", "north"]
 
 
 def test_a_revoked_token_is_replaced(station, microsoft):

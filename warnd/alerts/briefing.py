@@ -212,7 +212,9 @@ class Briefing:
         """A map of the sites, if two or more have a position."""
         numbers = {site.id: n for n, site in enumerate(self.under_alert[:NUMBERED], 1)}
         sites = [
-            MapSite(s.lon, s.lat, s.shown_level, s.is_unseen, bool(s.outlook), numbers.get(s.id))
+            MapSite(
+                s.lon, s.lat, s.name, s.shown_level, s.is_unseen, bool(s.outlook), numbers.get(s.id)
+            )
             for s in self.sites
             if s.lon is not None and s.lat is not None
         ]

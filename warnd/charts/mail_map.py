@@ -19,6 +19,7 @@ from warnd.core.levels import Level
 # In pixels. It is drawn at twice the size and then halved, which smooths the edges.
 _WIDTH, _LEAST_HEIGHT, _MOST_HEIGHT, _MARGIN, _LEGEND_ROW = 1440, 520, 960, 110, 70
 _TEXT = 42
+_MOST_NAMED, _NAME_CHARACTERS = 8, 24
 _KM_PER_DEGREE, _LEAST_SPAN_KM = 111.2, 0.5
 _FILLS = LEVEL_COLOURS | {"watch": LEVEL_FILLS["watch"]}
 _LINE = re.compile(r"\[(?:\s*\[[^\[\]]+\]\s*,?)+\s*\]")  # in GeoJSON, a list of positions
@@ -29,6 +30,7 @@ class MapSite(NamedTuple):
 
     lon: float
     lat: float
+    name: str
     level: str
     is_blind: bool
     may_rise: bool
@@ -78,6 +80,8 @@ def draw_map(site_map: SiteMap, words: Any) -> bytes:
     placed = list(zip(sites, frame.pixels([site[:2] for site in sites]).tolist(), strict=True))
     for site, (x, y) in placed:
         _draw_site(pen, x, y, radius, site.level, site.is_blind, site.may_rise)
+    if len(placed) <= _MOST_NAMED:
+        _draw_names(pen, [(site.name, x, y) for site, (x, y) in reversed(placed)])
     _draw_numbers(pen, sorted((site.number, x, y) for site, (x, y) in placed if site.number))
     _draw_scale(pen, frame)
 
@@ -102,6 +106,19 @@ def _draw_site(
     pen.circle((x, y), radius, _FILLS[level], WHITE, 2)
     if blind:
         pen.circle((x, y), radius / 2, WHITE)
+
+
+def _draw_names(pen: ImageDraw.ImageDraw, named: list[tuple[str, float, float]]) -> None:
+    """Write each name under its site, unless it would cover an earlier one."""
+    taken: list[tuple[float, float, float]] = []
+    for name, x, y in named:
+        name = name if len(name) <= _NAME_CHARACTERS else name[: _NAME_CHARACTERS - 1] + "…"
+        font = font_for(name, _TEXT)
+        half = font.getlength(name) / 2 + 10
+        x = min(max(x, half), _WIDTH - half)
+        if all(abs(x - x0) > half + half0 or abs(y - y0) > _TEXT for x0, y0, half0 in taken):
+            pen.text((x, y + 30), name, INK, font, "mt", stroke_width=4, stroke_fill=WASH)
+            taken.append((x, y, half))
 
 
 def _draw_numbers(pen: ImageDraw.ImageDraw, numbered: list[tuple[int, float, float]]) -> None:
