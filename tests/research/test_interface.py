@@ -11,6 +11,7 @@ import pytest
 
 from tests.support.commands import warnd
 from tests.support.runout import RAINFALL, synthetic_slides
+from tests.support.studies import check_report
 from warnd import research
 from warnd.core.errors import InputError
 from warnd.models import load_model
@@ -54,6 +55,7 @@ def test_a_dataframe_gives_the_folder_that_the_command_writes_from_its_file(tmp_
     assert found["result"].write(str(ours)) == ours / "report.html"
     for name in ("results.json", "model.h5"):
         assert (ours / name).read_bytes() == (commands / name).read_bytes()
+    check_report(ours, "warnd.research.study_susceptibility(<DataFrame of 200 rows>, label='slid'")
 
 
 def test_the_transfer_study_writes_its_tables_with_rows_counted_from_zero(tmp_path):

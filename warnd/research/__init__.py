@@ -12,7 +12,8 @@ They need no settings file or database, and `warnd research` runs the same funct
 imported when it is first used, and asks for the "research" extra only when it is called.
 
 Each study is a package: start at its `run.py`. They share `tables` (input), `result` (output),
-and `effects` (what a model makes of each feature).
+`provenance` (the paper, command and figures of a report), `single_variable` (the models'
+yardstick) and `effects` (what a model makes of each feature).
 """
 
 from importlib import import_module
@@ -42,7 +43,8 @@ def __getattr__(name: str) -> Any:
     if name == "StudyResult":
         return import_module(f"{__name__}.result").StudyResult
     from warnd.analysis.interface import in_python_words
+    from warnd.research.provenance import reporting_its_call
 
     study = getattr(import_module(f"{__name__}.{name.removeprefix('study_')}.run"), name)
     # The commands import a study from its `run`, where its errors name their options.
-    return globals().setdefault(name, in_python_words()(study))
+    return globals().setdefault(name, in_python_words()(reporting_its_call(study)))

@@ -113,7 +113,7 @@ def draw_swarm(axes: Any, shapley: Shapley, names: Sequence[str], rows: np.ndarr
         )
     axes.set_yticks(range(len(shapley.shown)), [figures.literal(names[i]) for i in shapley.shown])
     axes.axvline(0, color=MUTED, linewidth=0.8)
-    axes.set_xlabel("Shapley value")
+    axes.set(xlabel="Shapley value", ylabel="Factor")
     bar = axes.figure.colorbar(dots, ax=axes, label="Value of the factor", shrink=0.5)
     bar.set_ticks([0, 1], labels=["low", "high"])
 
@@ -130,4 +130,5 @@ def draw_waterfall(axes: Any, shapley: Shapley, names: Sequence[str], row: int) 
     axes.use_sticky_edges = False
     axes.barh(range(len(steps)), steps, left=starts, color=colours, tick_label=labels)
     axes.axvline(shapley.base, color=MUTED, linewidth=0.8)
+    axes.set_ylabel("Factor")
     axes.set_xlabel(f"Score, from the base of {shapley.base:.2f} to {starts[-1] + steps[-1]:.2f}")

@@ -4,7 +4,7 @@ import atexit
 import shutil
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ from warnd.analysis.reports import Report
 from warnd.core.csv_output import write_csv
 from warnd.core.verdicts import StudyVerdict
 from warnd.models import Model, save_model
+from warnd.research.provenance import current_command, write_report
 
 
 @dataclass(frozen=True, repr=False)
@@ -34,6 +35,8 @@ class StudyResult:
         Draws the report. That takes some seconds, so it waits for `write`.
     csv_tables, files
         What else `write` saves: these `tables` as CSV, and copies of these files.
+    command
+        The command or the Python call that ran the study.
     """
 
     model: Model
@@ -44,6 +47,7 @@ class StudyResult:
     cautions: Sequence[str] = ()
     csv_tables: Sequence[str] = ()
     files: Sequence[Path] = ()
+    command: str = field(default_factory=current_command.get)
 
     def __repr__(self) -> str:
         return "\n".join([*self.summary, *self.cautions, f"Tables: {', '.join(self.tables)}."])
@@ -63,7 +67,7 @@ class StudyResult:
             if not file.parent.samefile(folder):
                 shutil.copy(file, folder)
         save_model(self.model, folder / "model.h5")
-        return self.build_report().write(folder, self.results)
+        return write_report(self.build_report(), self.results, self.command, folder)
 
 
 def make_folder(folder: str | Path | None) -> Path:

@@ -2,6 +2,7 @@ import pytest
 
 from tests.support.commands import warnd
 from tests.support.earthquakes import planted_table, write_hillside
+from tests.support.studies import labelled_axes
 from tests.support.usgs import Usgs
 
 
@@ -21,5 +22,7 @@ def planted_study(tmp_path_factory):
     """The folder of a study of synthetic events in which wet soil slides more."""
     folder = tmp_path_factory.mktemp("study")
     table = planted_table(folder / "table.csv", soil_effect=1)
-    warnd("research", "seismic", "--table", table, "--soil-lag", 5, "--synthetic", "--out", folder)
+    options = "--table", table, "--soil-lag", 5, "--synthetic", "--out", folder
+    with labelled_axes():
+        warnd("research", "seismic", *options)
     return folder

@@ -7,6 +7,7 @@ import pytest
 from tests.support.commands import warnd
 from tests.support.data import reference
 from tests.support.earthquakes import planted_table
+from tests.support.studies import check_report
 from warnd.models import load_model
 from warnd.research.seismic.evaluation import FOREST, SeismicDesign
 from warnd.research.seismic.samples import SeismicSamples, read_samples
@@ -34,6 +35,12 @@ def test_a_planted_soil_effect_is_found_and_used(planted_study):
     model = load_model(planted_study / "model.h5")
     assert set(model.features) == {"pgv", "slope", "soil_root_lag14"}
     assert (model.synthetic, model.notes["soil_lag_days"]) == (True, 5)
+
+
+def test_the_report_can_be_checked_and_the_forest_beats_any_one_variable(planted_study):
+    [best] = check_report(planted_study, "warnd research seismic --table ")
+    assert {*best["variables"]} <= {"pgv", "slope", "soil_root_lag14"}
+    assert 0.5 < best["score"] < best["model_score"]
 
 
 def test_no_soil_effect_is_found_where_none_is_planted(tmp_path):

@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.commands import warnd
 from tests.support.runout import EARTHQUAKE, RAINFALL, synthetic_slides, two_triggers
+from tests.support.studies import check_report
 from warnd.research.runout.comparison import TERMS
 from warnd.research.runout.study import select
 
@@ -23,6 +24,11 @@ def study(tmp_path_factory):
 @pytest.fixture(scope="module")
 def results(study):
     return json.loads((study / "results.json").read_text())
+
+
+def test_the_report_can_be_checked_and_the_law_beats_the_drop_alone(study):
+    for best in check_report(study, f"--splits=2 --synthetic --out {study}"):
+        assert best["variables"] == ["H_m"] and best["model_score"] < best["score"]
 
 
 def scored(model, slides, folder, expect=0):

@@ -6,6 +6,7 @@ import shapely
 
 from tests.support.commands import warnd
 from tests.support.data import reference
+from tests.support.studies import check_report
 from tests.support.terrain import hills, read_tif, write_geojson, write_tif
 from warnd.analysis.scores import roc_auc
 from warnd.core.workers import Workers
@@ -53,6 +54,11 @@ def test_the_map_finds_the_planted_ground(area):
     assert "1 of the landslides lie outside" in said.err
     assert not any(name.startswith("elevation") for name in results["features"])
     assert set(np.unique(read_tif(folder / "out/classes.tif"))) == {1, 2, 3, 4, 5}
+
+
+def test_the_report_can_be_checked_and_slope_does_best_alone(area):
+    [best] = check_report(area[0] / "out", "warnd research susceptibility --dem ")
+    assert best["variables"][0].startswith(("slope", "tri")) and best["score"] > 0.8
 
 
 def test_the_ratios_are_those_of_the_whole_area(area):
@@ -175,5 +181,8 @@ def test_python_makes_the_commands_maps_with_no_folder_until_it_writes(area, tmp
         without=["elevation"],
     )
     result.write(tmp_path)
-    written = {file.name: file.read_bytes() for file in tmp_path.iterdir()}
-    assert written == {file.name: file.read_bytes() for file in (folder / "out").iterdir()}
+    ours, commands = (
+        {file.name: file.read_bytes() for file in out.rglob("*.*") if file.name != "report.html"}
+        for out in (tmp_path, folder / "out")
+    )
+    assert ours == commands  # the reports differ in the command that they give

@@ -11,6 +11,7 @@ import pytest
 
 from tests.support.commands import warnd
 from tests.support.data import reference
+from tests.support.studies import check_report
 from warnd.config.gauge_format import GaugeFormat
 from warnd.core.times import date_of
 from warnd.engine.indicators import catalogue
@@ -64,6 +65,11 @@ def out(tmp_path_factory, small_forests):
     write_sites(folder)
     study(folder)
     return folder / "out"
+
+
+def test_the_report_can_be_checked_and_the_planted_window_does_best_alone(out):
+    best, _ = check_report(out, "warnd research thresholds --rain ")
+    assert best["variables"] == ["cr14"] and best["score"] > 0.95
 
 
 def test_the_planted_window_is_found_on_held_out_sites(out):

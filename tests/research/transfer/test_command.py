@@ -8,6 +8,7 @@ from sklearn.metrics import roc_auc_score
 
 from tests.support.commands import warnd
 from tests.support.data import reference
+from tests.support.studies import check_report
 from tests.support.terrain import hills, write_geojson, write_tif
 from warnd.models import load_model
 from warnd.research.transfer import landmarks
@@ -69,6 +70,14 @@ def test_reasoning_by_case_leaves_out_the_source_that_would_mislead(transfer, tm
         turn["target"]: turn["sources"] for turn in results(tmp_path / "out")["in_turn"]
     }
     assert [each["auc"] > 0.8 for each in other_targets["near"]] == [True, False]
+
+
+def test_the_single_variable_is_chosen_in_the_source_and_scored_on_the_target(transfer, tmp_path):
+    transfer(["alps"], "--as-published", "--seed", 7)  # where it is gentle ground that slides
+    [best] = check_report(tmp_path / "out", "--as-published --seed 7")
+    town = synthetic_points(0)
+    assert best["variables"] == ["slope"]
+    assert best["score"] == pytest.approx(roc_auc_score(town.slid, -town.slope))
 
 
 def test_the_targets_labels_change_nothing_but_the_scores(transfer, tmp_path):

@@ -32,6 +32,7 @@ class Report:
 
     def __init__(self, title: str, subtitle: str = "") -> None:
         self.title, self.subtitle = title, subtitle
+        self.images: list[tuple[bytes, str, str]] = []  # each with its media type and caption
         self._blocks: list[Markup] = []
         self._sections: list[str] = []
 
@@ -100,6 +101,7 @@ class Report:
 
     def image(self, content: bytes, media_type: str, caption: str) -> None:
         """Add a picture, which is embedded in the page."""
+        self.images.append((content, media_type, caption))
         self._add("image", f"data:{media_type};base64,{b64encode(content).decode()}", caption)
 
     def markup(self, html: Markup) -> None:

@@ -40,6 +40,8 @@ def distributions(report: Report, slides: Slides) -> None:
                 panel.set_xlabel(LABELS.get(quantity, quantity))
                 panel.set_xscale("linear" if quantity in _LINEAR_SCALE else "log")
                 panel.tick_params(which="minor", labelbottom=False)
+        for panel in axes[:, 0]:
+            panel.set_ylabel("share at or under")
         axes.flat[0].yaxis.set_major_formatter(PercentFormatter(1))
         axes.flat[0].legend()
 
@@ -93,7 +95,7 @@ def learners(report: Report, records: list[ResultRow]) -> None:
         axes[0].set_yticks(range(len(settings)), map(literal, settings))
         axes[0].invert_yaxis()
         axes[1].locator_params(axis="x", nbins=5)
-        axes[0].set_xlabel("R² (more is better)")
+        axes[0].set(xlabel="R² (more is better)", ylabel="setting")
         axes[1].set_xlabel("RMSLE (less is better)")
         legend_above(axes[0])
 
@@ -105,7 +107,7 @@ def coverage(report: Report, records: list[ResultRow]) -> None:
         settings = [literal(record["setting"]) for record in records]
         axes[0].barh(settings, [record["picp"] for record in records], 0.6)
         axes[0].axvline(1 - MISS_RATE, color=INK, lw=1, ls="--")
-        axes[0].set(xlim=(0, 1), xlabel="coverage (PICP)")
+        axes[0].set(xlim=(0, 1), xlabel="coverage (PICP)", ylabel="setting")
         axes[0].xaxis.set_major_formatter(PercentFormatter(1))
         axes[0].invert_yaxis()
         axes[1].barh(settings, [record["mpiw_m"] for record in records], 0.6)

@@ -11,6 +11,7 @@ from warnd.config.inventory import InventorySource
 from warnd.core.languages import N_
 from warnd.core.verdicts import StudyVerdict
 from warnd.maps.runout.estimates import load_laws
+from warnd.research.provenance import origin_of
 from warnd.research.result import StudyResult
 from warnd.research.runout.laws import FEWEST_TO_CALIBRATE, as_model, recalibrated
 from warnd.research.runout.metrics import interval_scores
@@ -51,6 +52,6 @@ def run_recalibration(
         "measurement. It holds only if these slides were not among those the model was fitted on."
     )
     cleaning_table(report, cleaning)
-    results = {"cleaning": cleaning, "recalibrated": records}
-    tables = {name: pd.DataFrame(rows) for name, rows in results.items()}
-    return StudyResult(model, results, tables, lines, lambda: report)
+    found = {"cleaning": cleaning, "recalibrated": records}
+    tables = {name: pd.DataFrame(rows) for name, rows in found.items()}
+    return StudyResult(model, {**origin_of("runout"), **found}, tables, lines, lambda: report)

@@ -20,6 +20,7 @@ from warnd.research.runout.trials import (
     WITHOUT_H,
     ResultRow,
 )
+from warnd.research.single_variable import add_baselines
 
 DEPARTURES = (
     "The conformal correction takes the rank that guarantees 90% for a finite sample, where the "
@@ -86,6 +87,7 @@ def summary(study: RunoutStudy) -> list[str]:
             f"{held_out['coverage']:.1%} of held-out slides, and "
             f"{held_out['coverage_without_H']:.1%} without H."
         )
+    lines += [baseline.sentence for baseline in study.results["best_single_variable"]]
     return [*lines, study.model.verdict.sentence()]
 
 
@@ -119,6 +121,7 @@ def _the_model(report: Report, results: dict[str, Any]) -> None:
         "on another: where coverage falls short of 90%, the interval cannot be trusted there."
     )
     _table(report, of_model, WHERE | INTERVAL | {"rmsle": "RMSLE"}, "Held-out, over the splits.")
+    add_baselines(report, results["best_single_variable"])
 
 
 def _the_slides(report: Report, study: RunoutStudy) -> None:

@@ -13,11 +13,12 @@ from warnd.core.languages import N_
 from warnd.core.progress import tracked
 from warnd.core.verdicts import StudyVerdict
 from warnd.models import Model
+from warnd.research.provenance import origin_of
 from warnd.research.runout import comparison
 from warnd.research.runout.diagnosis import Diagnosis, diagnose
 from warnd.research.runout.laws import as_model, fit_laws
 from warnd.research.runout.slides import Slides, read_slides
-from warnd.research.runout.trials import MODEL_FILE, OWN, WITHOUT_H, ResultRow, run_split
+from warnd.research.runout.trials import MODEL_FILE, OWN, WITHOUT_H, ResultRow, baseline, run_split
 
 # Starting a process costs about as much as a split of a small inventory.
 _FEWEST_SPLITS_A_PROCESS = 2
@@ -45,9 +46,11 @@ def run_study(
 ) -> RunoutStudy:
     """Describe the slides, test every learner on them, and fit and judge the model."""
     slides, cleaning = read_slides(inventories)
-    points, intervals = repeated_splits(slides, range(seed, seed + splits), as_published)
+    seeds = range(seed, seed + splits)
+    points, intervals = repeated_splits(slides, seeds, as_published)
     components, diagnosis = comparison.principal_components(slides), diagnose(slides, seed)
     results = {
+        **origin_of("runout"),
         "as_published": as_published,
         "splits": splits,
         "seed": seed,
@@ -62,6 +65,10 @@ def run_study(
         "published_laws": comparison.published_laws(slides),
         "predictions": points,
         "intervals": intervals,
+        "best_single_variable": [
+            baseline(slides, slides.names.index(own["tested_on"]), seeds, own["rmsle"])
+            for own in select(intervals, method=MODEL_FILE, setting=OWN)
+        ],
         "residuals": diagnosis.residual_summary(),
         "shap": diagnosis.importance(),
     }

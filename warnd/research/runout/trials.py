@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn.feature_selection import r_regression
+from sklearn.linear_model import LinearRegression
 from threadpoolctl import threadpool_limits
 
 from warnd.models.kinds.runout import RunoutLaws
@@ -16,7 +18,8 @@ from warnd.research.runout.laws import (
 )
 from warnd.research.runout.learners import AWARE, BASE, INTERACTION, LEARNERS, features, lightgbm
 from warnd.research.runout.metrics import interval_scores, point_scores, tail_scores
-from warnd.research.runout.slides import Slides
+from warnd.research.runout.slides import MEASURES, Slides
+from warnd.research.single_variable import Baseline
 from warnd.training.splits import balanced_sample
 
 POOLED = {BASE: "Pooled", AWARE: "Pooled + T", INTERACTION: "Pooled + T + Int"}
@@ -126,6 +129,21 @@ def _cqr(
     ends = np.expm1(np.sort([low.predict(queries) - margin, high.predict(queries) + margin], 0))
     for setting, part in training.tests(test):
         yield {"method": CQR} | setting | interval_scores(test.length_m[part], *ends[:, part])
+
+
+def baseline(slides: Slides, group: int, seeds: range, model_rmsle: float) -> Baseline:
+    """Score, on a group's test slides of each split, a line through its best single predictor."""
+    chosen, errors = [], []
+    for seed in seeds:
+        train, test = (part.of(group) for part in slides.split(np.random.default_rng(seed)))
+        rows, targets = features(train), np.log1p(train.length_m)
+        column = int(np.abs(r_regression(rows, targets)).argmax())
+        line = LinearRegression().fit(rows[:, [column]], targets)
+        predicted_m = np.expm1(line.predict(features(test)[:, [column]]))
+        chosen.append(MEASURES[1 + column])
+        errors.append(point_scores(test.length_m, predicted_m)["rmsle"])
+    where = f"unseen slides of {slides.names[group]}"
+    return Baseline.of(where, chosen, "RMSLE", float(np.mean(errors)), model_rmsle)
 
 
 def model_file_records(

@@ -19,6 +19,7 @@ from warnd.research.seismic.study import SeismicStudy
 
 MODEL_LABELS = {FOREST: "Forest", WITHOUT_SOIL: "Without soil moisture", PUBLISHED: "USGS model"}
 MOST_PANELS = 12
+_UNITS = {"pgv": "cm/s", "slope": "°", "elevation": "m", "vs30": "m/s"}
 _STABLE, _SLID = SERIES[2], SERIES[1]
 _ROC = "ROC: landslides caught against the false alarm rate; the diagonal is no skill."
 _RELIABILITY = "Reliability: the share that slid against the score; the diagonal is perfect."
@@ -46,6 +47,7 @@ def _panels(report: Report, caption: str, titles: Sequence[str], **options: Any)
 
 
 def _roc(axes: Any, trial: SeismicTrial) -> None:
+    axes.set(xlabel="False alarm rate", ylabel="Share caught")
     for model_name, labels, chances in _known_chances(trial):
         curve = Cutoffs.of(labels, chances)
         if curve.defined:
@@ -53,6 +55,7 @@ def _roc(axes: Any, trial: SeismicTrial) -> None:
 
 
 def _reliability(axes: Any, trial: SeismicTrial) -> None:
+    axes.set(xlabel="Score", ylabel="Share that slid")
     for model_name, labels, chances in _known_chances(trial):
         axes.plot(*reliability(labels, chances)[:2], marker=".", **_style(model_name))
 
@@ -71,6 +74,7 @@ def held_out_maps(report: Report, trials: list[SeismicTrial]) -> None:
             for label, marker in enumerate(".^"):
                 lon, lat, score = points[points[LABEL] == label][["lon", "lat", "score"]].T.values
                 axes.scatter(lon, lat, 12, score, marker=marker, cmap=colours, norm=norm, lw=0)
+            axes.set(xlabel="Longitude (°)", ylabel="Latitude (°)")
             axes.locator_params(nbins=3)
             axes.ticklabel_format(useOffset=False)
 
@@ -79,7 +83,7 @@ def importance(report: Report, study: SeismicStudy) -> None:
     """Draw the drop in AUC when each variable is shuffled."""
     auc_drops = study.importance
     caption = "The fall in AUC on the 30% held out when one variable is shuffled."
-    with chart(report, caption, height=0.8 + 0.3 * len(auc_drops)) as axes:
+    with chart(report, caption, height=1.1 + 0.3 * len(auc_drops)) as axes:
         soil = study.design.samples.soil
         axes.barh(
             [literal(name) for name in auc_drops],
@@ -87,6 +91,7 @@ def importance(report: Report, study: SeismicStudy) -> None:
             xerr=[each.std() for each in auc_drops.values()],
             color=[SERIES[2] if name in soil else SERIES[0] for name in auc_drops],
         )
+        axes.set(xlabel="Fall in AUC", ylabel="Variable")
         axes.invert_yaxis()
 
 
@@ -96,6 +101,7 @@ def dependence(report: Report, study: SeismicStudy) -> None:
     with _panels(report, caption, list(study.dependence), sharey=True) as grid:
         for axes, (name, curve) in zip(grid, study.dependence.items(), strict=False):
             axes.plot(*curve, "o" if name in study.design.samples.classes else "-")
+            axes.set(xlabel=_with_unit(name), ylabel="Mean score")
 
 
 def histograms(report: Report, samples: SeismicSamples, names: list[str]) -> None:
@@ -106,9 +112,10 @@ def histograms(report: Report, samples: SeismicSamples, names: list[str]) -> Non
             groups = _by_label(samples, name)
             (stable, slid), edges, _ = axes.hist(groups, 10, color=[_STABLE, _SLID])
             share = np.divide(slid, stable + slid, out=slid * np.nan, where=stable + slid > 0)
+            axes.set(xlabel=_with_unit(name), ylabel="Points")
             twin = axes.twinx()
             twin.plot((edges[1:] + edges[:-1]) / 2, share, ".--", color=INK, linewidth=0.8)
-            twin.set(ylim=(0, 1), yticks=[0, 0.5, 1])
+            twin.set(ylabel="Share that slid", ylim=(0, 1), yticks=[0, 0.5, 1])
             twin.grid(False)
 
 
@@ -119,6 +126,7 @@ def violins(report: Report, samples: SeismicSamples, names: list[str]) -> None:
             if all(len(group) for group in _by_label(samples, name)):
                 axes.violinplot(_by_label(samples, name), showmedians=True, showextrema=False)
             axes.set_xticks([1, 2], ["stable", "slid"])
+            axes.set(xlabel="Kind of point", ylabel=_with_unit(name))
 
 
 def interactions(report: Report, samples: SeismicSamples, first: str, others: list[str]) -> None:
@@ -134,7 +142,12 @@ def interactions(report: Report, samples: SeismicSamples, first: str, others: li
             shares = shares.reindex(index=range(1, 6), columns=range(1, 6))
             axes.pcolormesh(shares.columns, shares.index, shares, cmap="YlOrRd", vmin=0, vmax=1)
             axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+            axes.set(xlabel=literal(f"Fifth of {name}"), ylabel=literal(f"Fifth of {first}"))
             axes.grid(False)
+
+
+def _with_unit(name: str) -> str:
+    return f"{name} ({_UNITS[name]})" if name in _UNITS else literal(name)
 
 
 def _by_label(samples: SeismicSamples, name: str) -> list[np.ndarray]:

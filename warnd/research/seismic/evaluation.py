@@ -18,6 +18,7 @@ from warnd.models import Model
 from warnd.models.shaking import SHAKING_RANGES
 from warnd.research.seismic.samples import EVENT, LABEL, USGS, SeismicSamples
 from warnd.research.seismic.selection import PHYSICAL, VariableSelection, associations, select
+from warnd.research.single_variable import Baseline, best_variable
 from warnd.training.export import to_model
 from warnd.training.splits import Fold, leave_one_group_out
 
@@ -129,11 +130,23 @@ class SeismicDesign:
         """Repeat the tests with the monotone forest, on one model's variables, and average them."""
         scores = []
         for trial in left_out:
-            train = self.samples.take(np.flatnonzero(self.samples.frame[EVENT] != trial.name))
-            model = self.fit(train, trial.models[model_name].features, monotone=True)
+            model = self.fit(self._all_but(trial), trial.models[model_name].features, monotone=True)
             chances = model.score(trial.test.rows(model.features))
             scores.append(_scores(trial.test.labels, chances))
         return _mean(scores)
+
+    def baseline(self, left_out: list[SeismicTrial], model_auc: float) -> Baseline:
+        """Score on each earthquake the variable that did best on the others."""
+        names, chosen, aucs = self.samples.variables, [], []
+        for trial in left_out:
+            train = self._all_but(trial)
+            variable = best_variable(train.rows(names), train.labels, names, train.classes)
+            chosen.append(variable.name)
+            aucs.append(roc_auc(trial.test.labels, variable.score(trial.test.rows(names))))
+        return Baseline.of("unseen earthquakes", chosen, "AUC", float(np.mean(aucs)), model_auc)
+
+    def _all_but(self, trial: SeismicTrial) -> SeismicSamples:
+        return self.samples.take(np.flatnonzero(self.samples.frame[EVENT] != trial.name))
 
     def soil_effect(self, trials: list[SeismicTrial]) -> SoilEffect | None:
         """Judge whether soil moisture helps; None if there is no such variable.

@@ -8,6 +8,7 @@ from warnd.research.seismic.charts import MODEL_LABELS
 from warnd.research.seismic.evaluation import FOREST, SeismicTrial, mean_scores
 from warnd.research.seismic.selection import COLLINEAR, LEAST_ASSOCIATION, MOST_VIF, PHYSICAL
 from warnd.research.seismic.study import SeismicStudy
+from warnd.research.single_variable import Baseline, add_baselines
 
 SCORES = {
     "auc": "AUC",
@@ -38,7 +39,7 @@ def build_report(study: SeismicStudy) -> Report:
         f"{len(study.left_out)} earthquakes, {len(samples.frame):,} points, half of them slides",
     )
     _summary(report, study)
-    _unseen_earthquakes(report, study.left_out)
+    _unseen_earthquakes(report, study.left_out, study.baseline)
     _random_split(report, study.split)
     _variables(report, study)
     _data(report, study)
@@ -56,6 +57,7 @@ def summary(study: SeismicStudy) -> list[str]:
         f"AUC on an unseen earthquake: {'; '.join(aucs)}.",
         f"For model.h5, which more shaking never lowers: {study.model.held_out['auc']:.3f}.",
         f"AUC on a random 70/30 split: {study.split.scores()[FOREST]['auc']:.3f}.",
+        study.baseline.sentence,
         _soil_verdict(study),
         *study.design.samples.notes,
         *_cautions(study),
@@ -124,7 +126,7 @@ def _score_rows(name: str, scores: dict[str, dict[str, float]]) -> list[list[obj
     ]
 
 
-def _unseen_earthquakes(report: Report, trials: list[SeismicTrial]) -> None:
+def _unseen_earthquakes(report: Report, trials: list[SeismicTrial], baseline: Baseline) -> None:
     report.heading("Leaving out one earthquake")
     means = _score_rows("Mean", mean_scores(trials))
     report.table(
@@ -133,6 +135,7 @@ def _unseen_earthquakes(report: Report, trials: list[SeismicTrial]) -> None:
         "A score of 0.5 or more counts as a landslide. Lower is better for Brier and ECE.",
         highlight=range(len(means)),
     )
+    add_baselines(report, [baseline])
     charts.event_curves(report, trials)
     if {"lon", "lat"} <= {*trials[0].test.frame}:
         charts.held_out_maps(report, trials)

@@ -10,6 +10,7 @@ from warnd.core.languages import N_
 from warnd.core.verdicts import StudyVerdict
 from warnd.models import Model
 from warnd.research.effects import partial_dependence, permutation_importance
+from warnd.research.provenance import origin_of
 from warnd.research.seismic.evaluation import (
     FOREST,
     PUBLISHED,
@@ -21,6 +22,7 @@ from warnd.research.seismic.evaluation import (
 )
 from warnd.research.seismic.samples import SeismicSamples
 from warnd.research.seismic.selection import VariableSelection, associations
+from warnd.research.single_variable import Baseline
 
 DEPENDENCE_ROWS = 2000
 
@@ -35,6 +37,7 @@ class SeismicStudy:
     selection: VariableSelection
     split: SeismicTrial
     left_out: list[SeismicTrial]
+    baseline: Baseline
     soil_effect: SoilEffect | None
     importance: dict[str, np.ndarray]  # the fall in AUC at each shuffle
     dependence: dict[str, tuple[np.ndarray, np.ndarray]]
@@ -58,7 +61,7 @@ class SeismicStudy:
             for trial in self.left_out
         }
         return {
-            "study": "seismic",
+            **origin_of("seismic"),
             "as_published": self.design.as_published,
             "synthetic": self.model.synthetic,
             "seed": self.design.seed,
@@ -69,6 +72,7 @@ class SeismicStudy:
             "selection": self.selection,
             "random_split": self.split.scores(),
             "leave_one_event_out": {"mean": mean_scores(self.left_out), "events": events},
+            "best_single_variable": [self.baseline],
             "soil_effect": self.soil_effect,
             "permutation_importance": {
                 k: auc_drops.mean() for k, auc_drops in self.importance.items()
@@ -114,6 +118,7 @@ def run_study(
         chosen[FOREST],
         split,
         left_out,
+        design.baseline(left_out, held_out["auc"]),
         soil_effect,
         _importance(split, seed),
         _dependence(split),

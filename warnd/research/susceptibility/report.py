@@ -15,6 +15,7 @@ from warnd.maps.terrain.dem import Dem
 from warnd.maps.terrain.mapping import CLASSES_FILE, INDEX_FILE, OUTSIDE_FILE
 from warnd.research.effects import draw_swarm, draw_waterfall
 from warnd.research.result import StudyResult
+from warnd.research.single_variable import add_baselines
 from warnd.research.susceptibility import methods, validation
 from warnd.research.susceptibility.results import StudyMaps, results_of, tables_of
 from warnd.research.susceptibility.robustness import HISTOGRAM_EDGES, MODELS, Robustness
@@ -57,7 +58,7 @@ def study_result(study: SusceptibilityStudy, maps: StudyMaps | None = None) -> S
         study.model,
         results,
         tables_of(results),
-        _summary(results),
+        [*_summary(results), study.baseline.sentence],
         partial(_build_report, study, results, maps),
         cautions=results["cautions"],
         files=[maps.folder / name for name in _MAP_FILES] if maps else [],
@@ -168,6 +169,7 @@ def _add_methods(report: Report, study: SusceptibilityStudy, results: Results) -
         "(by k-means), which is nearer to using the model somewhere else.",
         [list(tried).index(study.chosen)],
     )
+    add_baselines(report, [study.baseline])
     _draw_roc(report, study)
     with report.details(f"The model's {len(study.model.features)} features"):
         report.text(", ".join(study.model.features))
@@ -254,7 +256,7 @@ def _add_aucs(report: Report, found: Robustness) -> None:
                 rows = _rows_of(found, model)
                 labels = [row["condition"].replace(" ", "\n") for row in rows]
                 panel.plot(labels, [row[key] for row in rows], "o-", label=model)
-            panel.set_title(title)
+            panel.set(title=title, xlabel="Factors")
         axes[0].set_ylabel("AUC")
         axes[1].legend()
     columns = {

@@ -12,6 +12,7 @@ from warnd.engine.indicators.susceptibility import CLASS_NAMES
 from warnd.maps.terrain.classes import BREAKS_KEY, classify
 from warnd.maps.terrain.dem import Dem
 from warnd.maps.terrain.mapping import MapSummary
+from warnd.research.provenance import origin_of
 from warnd.research.susceptibility.methods import METHODS
 from warnd.research.susceptibility.ratios import FrequencyRatios
 from warnd.research.susceptibility.study import SusceptibilityStudy
@@ -41,6 +42,7 @@ def results_of(study: SusceptibilityStudy, mapped: MapSummary | None) -> dict[st
     samples, explanation, methods = study.samples, study.explanation, _methods(study)
     paper = study.paper_method
     return {
+        **origin_of("susceptibility"),
         "as_published": study.settings.as_published,
         "seed": study.settings.seed,
         "landslide_cells": samples.labels.sum(),
@@ -53,6 +55,7 @@ def results_of(study: SusceptibilityStudy, mapped: MapSummary | None) -> dict[st
         "paper_method": paper,
         "paper_block_auc": methods[paper]["block_auc"] if paper else None,
         "methods": methods,
+        "best_single_variable": [study.baseline],
         "features": study.model.features,
         "classes": _classes(study, mapped),
         "frequency_ratios": {

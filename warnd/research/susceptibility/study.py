@@ -16,6 +16,7 @@ from warnd.maps.terrain.classes import BREAKS_KEY, class_breaks
 from warnd.maps.terrain.factors import CELL_SIZE_NOTE, CODES_NOTE, FACTORS_NOTE
 from warnd.models import Model
 from warnd.research.effects import Shapley, shapley_values
+from warnd.research.single_variable import Baseline
 from warnd.research.susceptibility.factor_sets import columns_for, family
 from warnd.research.susceptibility.methods import METHODS, FitSettings, FittedMethods
 from warnd.research.susceptibility.ratios import FrequencyRatios
@@ -23,6 +24,7 @@ from warnd.research.susceptibility.robustness import Robustness, run_robustness
 from warnd.research.susceptibility.samples import SusceptibilitySamples
 from warnd.research.susceptibility.validation import (
     MethodScores,
+    baseline,
     random_split,
     region_auc,
     validate,
@@ -61,6 +63,7 @@ class SusceptibilityStudy:
     validation: MethodScores
     chosen: str
     fold_aucs: list[np.ndarray]  # of the headline figure, for each repeat of the blocks
+    baseline: Baseline
     in_sample_auc: dict[str, float]
     region_auc: dict[str, float]
     model: Model
@@ -116,6 +119,7 @@ def run_study(
         validation,
         chosen,
         aucs,
+        baseline(samples, settings.seed, repeats, held_out["block_auc"]),
         in_sample,
         region_auc(samples, examined, settings, repeats, workers),
         model,

@@ -13,6 +13,8 @@ from sklearn.model_selection import train_test_split
 from warnd.analysis.scores import roc_auc
 from warnd.core.errors import InputError
 from warnd.core.workers import Workers
+from warnd.research.single_variable import Baseline, best_variable
+from warnd.research.susceptibility.factor_sets import columns_for
 from warnd.research.susceptibility.methods import FitSettings, FittedMethods
 from warnd.research.susceptibility.samples import SusceptibilitySamples
 from warnd.training.splits import group_k_fold, spatial_blocks
@@ -149,6 +151,23 @@ def region_auc(
         for scores, split in zip(workers.map(test, splits, "Testing regions"), splits, strict=True)
     ]
     return dict(zip(methods, np.mean(aucs, axis=0).tolist(), strict=True)) if aucs else {}
+
+
+def baseline(samples: SusceptibilitySamples, seed: int, repeats: int, model_auc: float) -> Baseline:
+    """Score the best single factor on the same folds of blocks as the methods."""
+    columns = columns_for("all", samples.factors)
+    rows, labels = samples.rows[:, columns], samples.labels
+    names = [samples.factors[column].name for column in columns]
+    categories = [factor.name for factor in samples.factors if factor.measure == "category"]
+    chosen, means = [], []
+    for repeat in range(repeats):
+        aucs = []
+        for train, test, _ in block_splits(samples, seed + repeat):
+            variable = best_variable(rows[train], labels[train], names, categories)
+            chosen.append(variable.name)
+            aucs.append(roc_auc(labels[test], variable.score(rows[test])))
+        means.append(np.mean(aucs))
+    return Baseline.of("spatial blocks", chosen, "AUC", float(np.mean(means)), model_auc)
 
 
 def _held_out_scores(

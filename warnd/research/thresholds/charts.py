@@ -27,7 +27,7 @@ def records(report: Report, study: ThresholdStudy) -> None:
     rain_mm, fortnight_mm = days.matrix(("cr1", "cr14")).T
     caption = "Daily rain (blue) and 14-day rain (grey), in mm. Dots mark the landslide days."
     caption += f" The first {MOST_SITES} sites are shown." * (len(shown) < len(days.gauges))
-    height = 1.2 + 1.3 * len(shown)
+    height = 1.2 + 1.5 * len(shown)
     with figures.chart(report, caption, 1, len(shown), height, True, squeeze=False) as panels:
         for site, (gauge, axes) in enumerate(zip(shown, panels.flat, strict=True)):
             own = days.site == site
@@ -38,7 +38,7 @@ def records(report: Report, study: ThresholdStudy) -> None:
             axes.vlines(dates, 0, rain_mm[own], color=SERIES[0], linewidth=0.7)
             axes.scatter(dates[slid], fortnight_mm[own][slid], zorder=3, **LANDSLIDE)
             axes.xaxis.set_major_formatter(ConciseDateFormatter(axes.xaxis.get_major_locator()))
-            axes.set(title=literal(gauge.name), ylim=(0, None))
+            axes.set(title=literal(gauge.name), xlabel="Date", ylabel="Rain (mm)", ylim=(0, None))
 
 
 def rain_character(report: Report, study: ThresholdStudy) -> None:
@@ -54,12 +54,13 @@ def rain_character(report: Report, study: ThresholdStudy) -> None:
         spread.scatter(days.site[marked] + 1.2, rain_mm[marked], **LANDSLIDE)
         spread.set_xticks(np.arange(len(names)) + 1, [literal(name[:16]) for name in names])
         spread.tick_params(axis="x", labelrotation=30 * (len(names) > 2))
-        spread.set(ylabel="Daily rain (mm)")
+        spread.set(xlabel="Site", ylabel="Daily rain (mm)")
         grid.imshow(matrix, cmap="Blues", vmin=0, vmax=1.7, aspect="auto")
         for (row, column), value in np.ndenumerate(matrix):
             grid.text(column, row, f"{value:.2f}", ha="center", va="center", fontsize=8)
         grid.set_xticks(range(len(WINDOWS)), WINDOWS)
         grid.set_yticks(range(len(WINDOWS)), WINDOWS)
+        grid.set(xlabel="Rain window", ylabel="Rain window")
         grid.grid(False)
 
 
@@ -100,7 +101,7 @@ def forest(report: Report, study: ThresholdStudy) -> None:
                 np.arange(len(order)) + shift, [importance[f] for f in order], 0.4, label=label
             )
         bars.set_yticks(range(len(order)), order)
-        bars.set(xlabel="Importance")
+        bars.set(xlabel="Importance", ylabel="Feature")
         bars.legend(loc="lower right")
 
 

@@ -20,6 +20,7 @@ from warnd.analysis.scores import Counts, pr_auc, roc_auc, youden_cutoff
 from warnd.core.training_threads import steady_warnings
 from warnd.core.workers import Workers
 from warnd.models import Model
+from warnd.research.single_variable import Baseline, best_variable
 from warnd.research.thresholds.days import FEATURES, Days
 from warnd.research.thresholds.options import ThresholdOptions
 from warnd.training.export import to_model
@@ -131,6 +132,22 @@ def skill(landslide: np.ndarray, scores: np.ndarray) -> Skill:
     counts = Counts.of(landslide, scores >= cutoff)
     areas = roc_auc(landslide, scores), pr_auc(landslide, scores)
     return Skill(*areas, cutoff, counts.true_skill, counts)
+
+
+def baselines(days: Days, model: Skill) -> list[Baseline]:
+    """Score the best single variable on the classifiers' folds, by both areas."""
+    rows, scores, chosen = days.matrix(), np.empty(len(days.landslide)), []
+    for fold in days.folds:
+        variable = best_variable(rows[fold.train], days.landslide[fold.train], FEATURES)
+        # As ranks among the training days, the scores of different variables can be pooled.
+        seen = np.sort(variable.score(rows[fold.train]))
+        scores[fold.test] = np.searchsorted(seen, variable.score(rows[fold.test])) / len(seen)
+        chosen.append(variable.name)
+    own = skill(days.landslide, scores)
+    return [
+        Baseline.of("unseen days", chosen, "AUC", own.roc_auc, model.roc_auc),
+        Baseline.of("unseen days", chosen, "PR-AUC", own.pr_auc, model.pr_auc),
+    ]
 
 
 def uncertainty(

@@ -11,6 +11,7 @@ from warnd.core.numbers import plain
 from warnd.core.verdicts import StudyVerdict
 from warnd.engine.pack_checks import check_pack
 from warnd.models import Model, save_model
+from warnd.research.provenance import current_command, write_report
 from warnd.research.thresholds.classifiers import LIVE_FOREST
 from warnd.research.thresholds.packs import write_event_duration, write_two_tier
 from warnd.research.thresholds.report import build_report
@@ -30,7 +31,7 @@ class ThresholdsResult:
     """
 
     def __init__(self, study: ThresholdStudy, notes: list[str]) -> None:
-        self._study = study
+        self._study, self.command = study, current_command.get()
         self.model: Model = study.forests[lead_forest(study.options)]
         self.cautions: list[str] = notes + caveats(study)
 
@@ -64,7 +65,8 @@ class ThresholdsResult:
             packs["event_duration"] = write_event_duration(study, folder / "event_duration.toml")
         for name, (header, rows) in tables(study).items():
             write_csv(folder / f"{name}.csv", header, rows)
-        report = build_report(study, packs, self.cautions).write(folder, self.results)
+        report = build_report(study, packs, self.cautions)
+        page = write_report(report, self.results, self.command, folder)
         for pack in packs.values():
             check_pack(pack)
-        return report
+        return page

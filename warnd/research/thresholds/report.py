@@ -7,6 +7,7 @@ from warnd.analysis.intervals import Interval
 from warnd.analysis.reports import Headline, Report, interval, number
 from warnd.core.units import YEAR_DAYS
 from warnd.engine.rules.pack import Pack
+from warnd.research.single_variable import add_baselines
 from warnd.research.thresholds import charts
 from warnd.research.thresholds.boundary import CONTOURS
 from warnd.research.thresholds.days import WINDOWS
@@ -135,6 +136,7 @@ def _classifiers(report: Report, study: ThresholdStudy) -> None:
         "As in the paper, each cut-off is chosen on these same scores, which flatters its counts.",
         highlight=[list(study.skills).index(lead_forest(study.options))],
     )
+    add_baselines(report, study.baselines)
     charts.curves(report, study)
     report.heading("How sure the scores are", level=3)
     report.table(

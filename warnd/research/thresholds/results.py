@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from warnd.core.levels import Level
+from warnd.research.provenance import origin_of
 from warnd.research.thresholds.boundary import CONTOURS
 from warnd.research.thresholds.classifiers import LIVE_FOREST, MOST_QUIET_DAYS_FOR_SVM
 from warnd.research.thresholds.days import DEALT_FOLDS, FEATURES, MOST_FOLDS, WINDOW_DAYS, WINDOWS
@@ -20,8 +21,9 @@ def results(study: ThresholdStudy, warnings: list[str]) -> dict[str, Any]:
     """Gather what `results.json` holds."""
     days, boundary = study.days, study.boundary
     return {
-        "study": "thresholds",
+        **origin_of("thresholds"),
         "as_published": study.options.as_published,
+        "seed": study.options.seed,
         "warnings": warnings,
         **study.forests[LIVE_FOREST].verdict.entries,
         "data": {
@@ -39,6 +41,7 @@ def results(study: ThresholdStudy, warnings: list[str]) -> dict[str, Any]:
             name: skill._asdict() | {"counts": skill.counts.as_dict()}
             for name, skill in study.skills.items()
         },
+        "best_single_variable": study.baselines,
         "intervals": study.uncertainty,
         "importances": study.importances,
         "minimum_observed": study.floors,

@@ -11,6 +11,7 @@ from warnd.analysis.scores import Counts, roc_auc
 from warnd.core.languages import N_
 from warnd.core.verdicts import StudyVerdict
 from warnd.models import Model
+from warnd.research.single_variable import Baseline
 from warnd.research.thresholds import duration, tiers
 from warnd.research.thresholds.boundary import INPUTS, Boundary, boundary_intervals
 from warnd.research.thresholds.classifiers import (
@@ -18,6 +19,7 @@ from warnd.research.thresholds.classifiers import (
     LIVE_FOREST,
     PAPER_FOREST,
     Skill,
+    baselines,
     cross_validate,
     skill,
     uncertainty,
@@ -39,6 +41,7 @@ class ThresholdStudy:
     days: Days
     scores: dict[str, np.ndarray]  # out of fold, by classifier
     skills: dict[str, Skill]
+    baselines: list[Baseline]
     uncertainty: dict[str, dict[str, dict[str, Interval]]]  # by forest, method and score
     forests: dict[str, Model]  # fitted on every day
     importances: dict[str, dict[str, float]]  # by forest and feature
@@ -97,6 +100,7 @@ def run_study(
         days,
         scores,
         skills,
+        baselines(days, skills[lead]),
         spreads,
         forests,
         importances,

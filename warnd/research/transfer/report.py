@@ -13,6 +13,7 @@ from warnd.core.verdicts import StudyVerdict
 from warnd.engine.indicators.susceptibility import CLASS_NAMES
 from warnd.maps.terrain.classes import class_breaks, classify
 from warnd.maps.terrain.styles import CLASSES
+from warnd.research.single_variable import add_baselines
 from warnd.research.transfer.area import RELATED_FROM
 from warnd.research.transfer.strategies import SINGLE_BENCHMARK, SINGLE_DA
 from warnd.research.transfer.study import StrategyComparison, TransferStudy
@@ -41,6 +42,7 @@ def summary(results: Results) -> list[str]:
         f"Recommended: {chosen['learner']} from {', '.join(chosen['sources'])}"
         + _on_target("; it has", chosen["auc"], results)
     )
+    lines += [baseline.sentence for baseline in results["best_single_variable"]]
     verdict = StudyVerdict.read(results)
     return lines + [verdict.sentence()] * verdict.accepted + cautions(results)
 
@@ -142,6 +144,7 @@ def _strategies(report: Report, main: StrategyComparison, results: Results) -> N
         report.note("The target has no landslides to score against, so these cannot be ranked.")
     rows = [[s["strategy"], ", ".join(s["sources"]), s["auc"]] for s in results["strategies"]]
     report.table(["Strategy", "Sources", "AUC on the target"], rows, highlight=[0])
+    add_baselines(report, results["best_single_variable"])
     if main.target.ground.coordinates is not None:
         _maps(report, main, main.target.ground.coordinates)
 
@@ -152,9 +155,9 @@ def _maps(report: Report, main: StrategyComparison, coordinates: np.ndarray) -> 
     shown = sorted(main.strategies, key=lambda strategy: strategy.name in single)[:MOST_MAPS]
     features, rows = main.target.ground.matrix(main.design.features), math.ceil(len(shown) / 4)
     caption = "The target's points, in the classes that each strategy's map would have."
-    with chart(report, caption, 4, rows, 0.6 + 2.4 * rows, raster=True, squeeze=False) as axes:
-        for panel in axes.flat:
-            panel.set_axis_off()
+    with chart(report, caption, 4, rows, 0.8 + 2.6 * rows, raster=True, squeeze=False) as axes:
+        for spare in axes.flat[len(shown) :]:
+            spare.set_axis_off()
         for panel, strategy in zip(axes.flat, shown, strict=False):
             scores = strategy.scorer.apply(features)[:, 0]
             classes = classify(scores, class_breaks(scores))
@@ -163,6 +166,11 @@ def _maps(report: Report, main: StrategyComparison, coordinates: np.ndarray) -> 
             dots.set_clim(0.5, 5.5)
             panel.set_title(literal(strategy.label).replace(": ", ":\n"), fontsize=8)
             panel.set_aspect("equal", adjustable="datalim")
+            panel.set(xlabel="x (east)", ylabel="y (north)")
+            panel.locator_params(nbins=2)
+            panel.ticklabel_format(style="plain", useOffset=False)
+            panel.tick_params(labelsize=7)
+            panel.tick_params("y", labelrotation=90)
         bar = dots.figure.colorbar(dots, ax=axes, location="bottom", shrink=0.6, aspect=40)
         bar.set_ticks(CLASSES.values, labels=CLASS_NAMES)
 

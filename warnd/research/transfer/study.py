@@ -10,12 +10,15 @@ import numpy as np
 import pandas as pd
 from sklearn.exceptions import ConvergenceWarning
 
+from warnd.analysis.scores import roc_auc
 from warnd.core.languages import N_
 from warnd.core.verdicts import UNRELATED_SOURCE, StudyVerdict
 from warnd.core.workers import Workers
 from warnd.maps.terrain.classes import BREAKS_KEY, class_breaks
 from warnd.models import Model
 from warnd.models.part import Part
+from warnd.research.provenance import origin_of
+from warnd.research.single_variable import Baseline, best_variable
 from warnd.research.transfer.area import StudyArea
 from warnd.research.transfer.inputs import AreaInputs
 from warnd.research.transfer.landmarks import is_landmark
@@ -46,6 +49,15 @@ class StrategyComparison:
         if not self.target.has_labels:
             return math.nan
         return auc_on(scorer, self.target.labelled, self.target.slid, self.design)
+
+    def baseline(self, model: Part) -> Baseline:
+        """Score on the target the variable that does best in the sources that a model borrows."""
+        features, cases, auc = self.design.features, trusted_cases(self.cases), math.nan
+        rows = np.vstack([case.points.matrix(features) for case in cases])
+        variable = best_variable(rows, np.concatenate([case.slid for case in cases]), features)
+        if self.target.has_labels:
+            auc = roc_auc(self.target.slid, variable.score(self.target.labelled.matrix(features)))
+        return Baseline(self.target.name, [variable.name], "AUC", auc, self.auc(model))
 
     def results(self) -> dict[str, Any]:
         """Give each source's and each strategy's findings, for results.json."""
@@ -132,7 +144,9 @@ def run_study(inputs: AreaInputs, synthetic: bool, workers: Workers) -> Transfer
 
     other_targets = sources if inputs.in_turn else []
     results = main.results() | {
+        **origin_of("transfer"),
         "as_published": design.as_published,
+        "seed": design.seed,
         **model.verdict.entries,
         "features": design.features,
         "kernel_features": design.kernel_features,
@@ -146,6 +160,7 @@ def run_study(inputs: AreaInputs, synthetic: bool, workers: Workers) -> Transfer
             "auc": main.auc(recommendation.strategy.scorer),
             "share_outside": model.outside(target.ground.matrix(design.features)).mean(),
         },
+        "best_single_variable": [main.baseline(recommendation.strategy.scorer)],
         "in_turn": [
             compare(
                 [other for other in sources if other is not area], area, design, workers
