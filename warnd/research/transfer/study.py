@@ -51,10 +51,9 @@ class StrategyComparison:
         return auc_on(scorer, self.target.labelled, self.target.slid, self.design)
 
     def baseline(self, model: Part) -> Baseline:
-        """Score on the target the variable that does best in the sources that a model borrows."""
-        features, cases, auc = self.design.features, trusted_cases(self.cases), math.nan
-        rows = np.vstack([case.points.matrix(features) for case in cases])
-        variable = best_variable(rows, np.concatenate([case.slid for case in cases]), features)
+        """Score on the target the variable that does best in the most similar source."""
+        features, nearest, auc = self.design.features, trusted_cases(self.cases)[0], math.nan
+        variable = best_variable(nearest.points.matrix(features), nearest.slid, features)
         if self.target.has_labels:
             auc = roc_auc(self.target.slid, variable.score(self.target.labelled.matrix(features)))
         return Baseline(self.target.name, [variable.name], "AUC", auc, self.auc(model))
