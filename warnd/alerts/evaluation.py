@@ -17,7 +17,7 @@ from warnd.alerts.report import (
     Storm,
     Worsening,
 )
-from warnd.alerts.storms import storm_at
+from warnd.alerts.storms import rain_24h_mm, storm_at
 from warnd.core.levels import DataState, Level
 from warnd.core.neighbours import shares_of
 from warnd.core.orders import Order
@@ -69,6 +69,7 @@ class Evaluation(NamedTuple):
     until_s: int | None = None
     rolls: bool = False
     gauge_day: bool = False
+    rain_24h_mm: float | None = None
     indicators: Mapping[str, float | None] = {}
     readouts: Sequence[Readout] = ()
     condition: str = ""
@@ -129,6 +130,7 @@ def evaluation_of(
         values = site_levels.at_step(newest)
         facts |= _step_described(site_levels, newest, values)
         facts["severity"] = _severity(pack, level, values)
+        facts["rain_24h_mm"] = rain_24h_mm(series)
         if site_levels.data != DataState.BLIND:
             facts["next_level"] = next((str(up) for up in pack.levels if up > level), None)
         facts |= _flagged_days(series.days["flags"][first_shown:], series.first_day + first_shown)

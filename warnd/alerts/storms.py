@@ -52,6 +52,14 @@ def storm_at(site_levels: SiteLevels, position: int) -> Storm | None:
     )
 
 
+def rain_24h_mm(series: Series) -> float | None:
+    """Add up the 24 hours that end with the newest step that has data, if any has."""
+    if not len(known := np.flatnonzero(series.has_data)):
+        return None
+    steps = series.steps[: known[-1] + 1][-_steps_in(series, 24) :]
+    return int(steps["rain_um"].sum()) / UM_PER_MM
+
+
 def compared_with_record(storm: Storm, until_s: int, record: Series) -> Storm:
     """Add how wet the ground was and how rare the rain is, by a site's record up to `until_s`."""
     steps = np.zeros(int(record.times.position_at(until_s - 1)) + 1, record.steps.dtype)

@@ -42,6 +42,10 @@ class Panel(NamedTuple):
         """The values up to today, and the forecast for the days after it."""
         return np.append(self.values, self.forecast[1:])
 
+    def thresholds_on(self, day: int) -> list[float]:
+        """List the thresholds of a day. A forecast day has today's."""
+        return [float(one.values[: day + 1][-1]) for one in self.thresholds.values()]
+
     @property
     def newest_day(self) -> int | None:
         """The position of the last day that has a value, forecasts aside."""

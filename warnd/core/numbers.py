@@ -43,6 +43,7 @@ def write_results(path: Path, results: Any) -> None:
 
 
 MISSING = "\N{EN DASH}"
+_FINEST_DECIMALS = 9  # beyond which a difference is only that of floating point
 
 
 def number(value: SupportsFloat | None, figures: int = 3) -> str:
@@ -56,6 +57,26 @@ def number(value: SupportsFloat | None, figures: int = 3) -> str:
         return f"{value:.{figures - 1}e}"
     whole_digits = math.floor(math.log10(abs(float(f"{value:.{figures}g}")))) + 1
     return f"{value:,.{max(figures - whole_digits, 0)}f}"
+
+
+def figure(value: float, *beside: float | None) -> str:
+    """Write rain to a tenth of a millimetre, and a small score to three significant figures.
+
+    It takes more digits where rounding would lift it to a whole number, as most thresholds are,
+    or would hide that it differs from a number that it stands `beside`.
+    """
+    value = round(value, _FINEST_DECIMALS)
+    others = {round(other, _FINEST_DECIMALS) for other in beside if other is not None} - {value}
+    for extra in range(_FINEST_DECIMALS):
+        shown = _rounded(value, extra)
+        is_lifted = shown > value and shown.is_integer()
+        if not is_lifted and all(_rounded(other, extra) != shown for other in others):
+            break
+    return f"{shown:.15g}"
+
+
+def _rounded(value: float, extra: int) -> float:
+    return float(f"{value:.{1 + extra}f}" if abs(value) >= 10 else f"{value:.{3 + extra}g}")
 
 
 def interval(low: float, high: float, figures: int = 3) -> str:

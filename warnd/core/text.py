@@ -1,7 +1,13 @@
 """Turns of phrase that many parts need."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
+
+from warnd.core.languages import N_
+
+_NOT_A_LETTER = re.compile(r"[\W_]+")  # which takes in accents, once they stand apart
+_UNSTROKED = str.maketrans("øłđħ\N{LATIN SMALL LETTER DOTLESS I}", "oldhi")
 
 
 def one_line(text: str) -> str:
@@ -19,7 +25,7 @@ def counted(count: int, noun: str) -> str:
 def first_few(names: Sequence[str], most: int = 5) -> str:
     """List some names and count the rest, as in "km27, km31 and 12 more"."""
     shown, rest = ", ".join(names[:most]), len(names) - most
-    return f"{shown} and {rest:,} more" if rest > 0 else shown
+    return N_("%(names)s and %(count)s more", names=shown, count=f"{rest:,}") if rest > 0 else shown
 
 
 def first_sentences(sentences: Sequence[str], most: int) -> list[str]:
@@ -31,6 +37,12 @@ def first_sentences(sentences: Sequence[str], most: int) -> list[str]:
 def folded(name: str) -> str:
     """Drop a name's case and spacing, so that "Monte Pennello" matches "MONTEPENNELLO"."""
     return "".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def searchable(text: str) -> str:
+    """Keep only plain letters and digits, so that "sao sebastiao" matches "São-Sebastião"."""
+    letters = unicodedata.normalize("NFKD", text).casefold().translate(_UNSTROKED)
+    return _NOT_A_LETTER.sub("", letters)
 
 
 def storable(text: str) -> str:
