@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from warnd.store.database import Store
 
-ProposalState = Literal["pending", "approved", "rejected"]
+ProposalState = Literal["pending", "approved", "rejected", "withdrawn"]
 
 
 class PublishedAlert(NamedTuple):
@@ -49,6 +49,14 @@ def add_alert(store: Store, alert: PublishedAlert, xml: bytes) -> None:
     store.execute(f"INSERT INTO cap_alerts VALUES (NULL, {marks}, ?)", *alert, xml)
 
 
+def thread_of(store: Store, identifier: str) -> list[PublishedAlert]:
+    """List every message of the thread that holds a published alert, oldest first."""
+    thread = "SELECT thread FROM cap_alerts WHERE identifier = ?"
+    return store.all(
+        PublishedAlert, f"{_PUBLISHED} WHERE thread = ({thread}) ORDER BY id", identifier
+    )
+
+
 def alert_xml(store: Store, identifier: str) -> bytes | None:
     """Return a published alert's XML document, or None if there is no such alert."""
     return store.value("SELECT xml FROM cap_alerts WHERE identifier = ?", identifier)
@@ -86,11 +94,25 @@ def last_change_s(store: Store, now_s: int) -> int:
     )
 
 
-def propose(store: Store, place: str, level: int, since_s: int, status: str, now_s: int) -> None:
+def propose(
+    store: Store,
+    place: str,
+    level: int,
+    since_s: int,
+    status: str,
+    now_s: int,
+    state: ProposalState = "pending",
+) -> None:
     """Store a new proposal, of which no officer has yet been asked."""
     row = {"place": place, "level": level, "since_s": since_s, "status": status}
-    row |= {"proposed_s": now_s, "asked_s": 0, "state": "pending"}
+    row |= {"proposed_s": now_s, "asked_s": 0, "state": state}
     store.tables.table("cap_proposals").insert(row)
+
+
+def lower(store: Store, number: int, level: int, since_s: int | None) -> None:
+    """Make a proposal hold for the lower level to which its place has fallen."""
+    sql = "UPDATE cap_proposals SET level = ?, since_s = ? WHERE number = ?"
+    store.execute(sql, level, since_s or 0, number)
 
 
 def note_asked(store: Store, now_s: int) -> None:
@@ -110,7 +132,7 @@ def current_proposals(store: Store) -> list[CapProposal]:
 
 
 def settle(store: Store, number: int, state: ProposalState) -> None:
-    """Mark a proposal as approved or rejected."""
+    """Mark a proposal as approved, rejected or withdrawn."""
     store.execute("UPDATE cap_proposals SET state = ? WHERE number = ?", state, number)
 
 

@@ -1,4 +1,4 @@
-"""`warnd cap`: list, approve and test public alerts."""
+"""`warnd cap`: list, approve, withdraw and test public alerts."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 @click.group("cap")
 def command() -> None:
-    """List, approve and test public alerts."""
+    """List, approve, withdraw and test public alerts."""
 
 
 @command.command("list")
@@ -30,7 +30,10 @@ def list_alerts(config: Path | None) -> None:
         waiting = awaiting(officer.store, officer.settings)
         published = in_feed(officer.store, officer.now_s)
     for proposed in waiting:
-        state = "rejected" if proposed.rejected else "waiting"
+        state = "waiting"
+        if refusal := proposed.refusal:
+            verb = "rejected" if refusal.kind == "reject" else "withdrawn"
+            state = f'{verb} by {refusal.who} ("{refusal.why}")'
         click.echo(f"{proposed.number}. {proposed.headline}")
         click.echo(f"   Proposed {officer.time(proposed.proposed_s)}; {state}.")
         click.echo(f"   {proposed.description}\n   {proposed.instruction}")
@@ -61,6 +64,17 @@ def reject(number: int, config: Path | None, why: str, who: str) -> None:
 
     with open_officer(config, who) as officer:
         click.echo(approving.reject(officer, number, why))
+
+
+@command.command()
+@click.argument("place")
+@acting_options
+def withdraw(place: str, config: Path | None, why: str, who: str) -> None:
+    """Take back the public alert of a site or zone, with no all-clear."""
+    from warnd.service.actions import approving
+
+    with open_officer(config, who) as officer:
+        _tell_and_write(officer, approving.withdraw(officer, place, why))
 
 
 @command.command()

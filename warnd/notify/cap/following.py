@@ -31,7 +31,8 @@ def follow_levels(
     for place in publisher.places:
         report, thread = reports[place], threads.get(place, ())
         level, told = publisher.public_level(report), _level_of(thread)
-        if level > told and settings.cap.approval and not _is_approved(proposals.get(place)):
+        must_wait = settings.cap.approval or place in proposals  # as one that was withdrawn does
+        if level > told and must_wait and not _is_approved(proposals.get(place)):
             if place not in proposals:
                 stored.propose(store, place, level, report.since_s or 0, publisher.status, now_s)
             level = told
@@ -60,16 +61,28 @@ def _lapse_stale(
     store: Store, publisher: Publisher, reports: dict[str, PlaceReport], now_s: int
 ) -> dict[str, CapProposal]:
     """Mark the stale proposals as lapsed, and return, by place, those that still hold."""
+    _follow_withdrawals_down(store, publisher, reports)
     current = stored.current_proposals(store)
     holding = {
         p.place: p
         for p in current
-        if publisher.cap.approval
-        and p.place in reports
+        if p.place in reports
         and still_holds(publisher, p, reports[p.place])
+        and (not reports[p.place].worse if p.state == "withdrawn" else publisher.cap.approval)
     }
     stored.lapse(store, [p.number for p in current if p.place not in holding], now_s)
     return holding
+
+
+def _follow_withdrawals_down(
+    store: Store, publisher: Publisher, reports: dict[str, PlaceReport]
+) -> None:
+    """Keep a withdrawn warning from coming back as a watch, which would end in an all-clear."""
+    for proposal in stored.current_proposals(store):
+        if proposal.state != "withdrawn" or not (report := reports.get(proposal.place)):
+            continue
+        if Level.NORMAL < (level := publisher.public_level(report)) < proposal.level:
+            stored.lower(store, proposal.number, level, report.since_s)
 
 
 def _level_of(thread: Thread) -> Level:

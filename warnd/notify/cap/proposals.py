@@ -10,6 +10,7 @@ from warnd.core.messages import Message
 from warnd.notify.cap.publisher import Publisher
 from warnd.store import cap as stored
 from warnd.store import outbox
+from warnd.store.actions import Action, newest_actions
 from warnd.store.cap import CapProposal
 from warnd.store.database import Store
 from warnd.store.decisions import find_report
@@ -29,7 +30,8 @@ class WordedProposal(NamedTuple):
     headline: str
     description: str
     instruction: str
-    rejected: bool
+    rejected: bool  # or withdrawn
+    refusal: Action | None = None  # who turned it down or withdrew it, and why
 
 
 def still_holds(publisher: Publisher, proposal: CapProposal, report: PlaceReport) -> bool:
@@ -46,14 +48,24 @@ def report_behind(store: Store, publisher: Publisher, proposal: CapProposal) -> 
 
 def awaiting(store: Store, settings: LoadedSettings) -> list[WordedProposal]:
     """List the proposals that are not approved: worst first, and rejected ones last."""
-    if not (settings.cap and settings.cap.approval):
+    if not settings.cap:
         return []
     publisher = Publisher(settings)
+    states = ("pending", "rejected", "withdrawn") if settings.cap.approval else ("withdrawn",)
     with store.transaction(writing=False):
-        undecided = [p for p in stored.current_proposals(store) if p.state != "approved"]
-        undecided.sort(key=lambda p: (p.state == "rejected", -p.level, p.number))
-        reports = [(p, report_behind(store, publisher, p)) for p in undecided]
-    return [_worded(publisher, proposal, report) for proposal, report in reports if report]
+        undecided = [p for p in stored.current_proposals(store) if p.state in states]
+        undecided.sort(key=lambda p: (p.state != "pending", -p.level, p.number))
+        return [
+            _worded(publisher, proposal, report)._replace(refusal=_refusal(store, proposal))
+            for proposal in undecided
+            if (report := report_behind(store, publisher, proposal))
+        ]
+
+
+def _refusal(store: Store, proposal: CapProposal) -> Action | None:
+    kind = {"rejected": "reject", "withdrawn": "withdraw"}.get(proposal.state)
+    actions = newest_actions(store, [proposal.place], proposal.proposed_s) if kind else []
+    return next((action for action in actions if action.kind == kind), None)
 
 
 def ask_for_approval(
@@ -99,6 +111,6 @@ def _worded(publisher: Publisher, proposal: CapProposal, report: PlaceReport) ->
         proposal.proposed_s,
         proposal.status,
         *publisher.words(report, level),
-        publisher.cap.meaning(level).instruction,
-        proposal.state == "rejected",
+        publisher.instruction(level),
+        proposal.state in ("rejected", "withdrawn"),
     )

@@ -7,6 +7,7 @@ import numpy as np
 
 from warnd.core import times
 from warnd.core.errors import InputError
+from warnd.core.languages import N_
 from warnd.core.rain_limits import judge_rain
 from warnd.core.readings import OPERATOR_RANK, Quality, Readings, ends_s, make_readings, usable
 from warnd.core.text import counted, first_sentences, folded, one_line
@@ -62,17 +63,17 @@ def propose_reading(
     period = f"{gauge.name}, {times.period(start_s, end_s, gauge.calendar.timezone)}"
     last_step_s = DAY_S + HOUR_S if isinstance(start, date) else min(gauge.step_s, HOUR_S)
     if start_s > officer.now_s or end_s > officer.now_s + last_step_s:
-        raise InputError(period, "this lies in the future", "Check the date.")
+        raise InputError(period, N_("this lies in the future"), N_("Check the date."))
 
     if rain_mm is None:
         reading = make_readings(start_s, end_s - start_s, 0, quality=Quality.MISSING)
-        summary = f"{period}: struck out."
+        summary = N_("%(period)s: struck out.", period=period)
     else:
         rain_um = parse_rain_um(rain_mm)
         quality = judge_rain(end_s - start_s, rain_um)
         if quality == Quality.IMPOSSIBLE:
-            cause = "that is more rain than has ever been measured in such a time"
-            raise InputError(period, cause, "Check the amount, in millimetres.")
+            cause = N_("that is more rain than has ever been measured in such a time")
+            raise InputError(period, cause, N_("Check the amount, in millimetres."))
         reading = make_readings(start_s, end_s - start_s, rain_um, quality=quality)
         summary = f"{period}: {rain_um / UM_PER_MM:g} mm."
     return _propose(officer, "correction", gauge, summary, reading, [])
@@ -95,21 +96,31 @@ def propose_sheet(
     spellings = {folded(name): name for name in table.readings}
     column_value = spellings.get(folded(column_value), column_value)
     if not table.readings:
-        raise InputError(file_name, "it holds no readings", "Check the file.")
+        raise InputError(file_name, N_("it holds no readings"), N_("Check the file."))
     if column_value and column_value not in table.readings:
-        raise InputError(file_name, f'it has no rows of gauge "{column_value}"', "Check the file.")
+        raise InputError(
+            file_name, f'it has no rows of gauge "{column_value}"', N_("Check the file.")
+        )
     found = table.readings[column_value] if column_value else next(iter(table.readings.values()))
     found, notes = found[usable(found)], list(table.notes)
     if (future := found["start_s"] > officer.now_s).any():
         found = found[~future]
-        notes.append(f"Rows dated in the future are left out: {future.sum():,}.")
+        notes.append(
+            N_("Rows dated in the future are left out: %(count)s.", count=f"{future.sum():,}")
+        )
     counting = newest_versions(gauge.readings)
     known = set(counting[usable(counting)][["start_s", "length_s", "value"]].tolist())
     new = found[[row not in known for row in found[["start_s", "length_s", "value"]].tolist()]]
     if not len(new):
-        raise InputError(file_name, f"it holds no new reading of {gauge.name}", "Check the file.")
+        raise InputError(
+            file_name,
+            N_("it holds no new reading of %(gauge)s", gauge=gauge.name),
+            N_("Check the file."),
+        )
     if len(new) < len(found):
-        notes.append(f"Readings that are already stored: {len(found) - len(new):,}.")
+        notes.append(
+            N_("Readings that are already stored: %(count)s.", count=f"{len(found) - len(new):,}")
+        )
     period = times.period(new["start_s"].min(), ends_s(new).max(), gauge.calendar.timezone)
     count = counted(len(new), "reading")
     summary = f"{gauge.name}, {period}: {count} from {file_name}."
@@ -150,7 +161,7 @@ def _days_from(gauge: StoredGauge, first: date, length_s: int | None) -> tuple[i
     day_count, rest_s = divmod(length_s or DAY_S, DAY_S)
     if rest_s:
         cure = f'Give the time at which it starts too, as in "{first} 14:00".'
-        raise InputError(gauge.name, "the period is not whole days", cure)
+        raise InputError(gauge.name, N_("the period is not whole days"), cure)
     day = times.day_number(first)
     return gauge.calendar.start_s(day), gauge.calendar.start_s(day + day_count)
 
@@ -170,7 +181,7 @@ def _period_from(gauge: StoredGauge, start_s: int, length_s: int | None) -> tupl
             start_s -= (start_s - day_start_s) % length_s
     if length_s is None or length_s >= SHORTEST_DAY_S:
         cure = "For whole days give the date alone; for part of a day, give its length too."
-        raise InputError(gauge.name, "a time of day does not fit a daily reading", cure)
+        raise InputError(gauge.name, N_("a time of day does not fit a daily reading"), cure)
     start_s -= start_s % MINUTE_S
     return start_s, start_s + length_s - length_s % MINUTE_S
 
@@ -250,9 +261,11 @@ def _whole_days(gauge: StoredGauge, total: Readings, now_s: int, notes: list[str
     start_s, end_s = int(total["start_s"][0]), int(ends_s(total)[0])
     if end_s > now_s and gauge.is_daily:
         if not usable(total)[0]:
-            cause = "that day is not over, and striking it out would hide the rain still to come"
-            raise InputError(gauge.name, cause, "Enter its true total so far instead.")
-        notes.append("That day is not over, so this is its total so far.")
+            cause = N_(
+                "that day is not over, and striking it out would hide the rain still to come"
+            )
+            raise InputError(gauge.name, cause, N_("Enter its true total so far instead."))
+        notes.append(N_("That day is not over, so this is its total so far."))
         return total
     if end_s > now_s:
         end_s = max(now_s - (now_s - start_s) % gauge.step_s, start_s + gauge.step_s)

@@ -8,6 +8,7 @@ from warnd.config.fields import suggest
 from warnd.config.places import GaugeSettings
 from warnd.core.calendar import Calendar
 from warnd.core.errors import InputError
+from warnd.core.languages import N_
 from warnd.core.readings import READING, Readings
 from warnd.core.text import folded
 from warnd.core.units import DAY_S, SHORTEST_DAY_S
@@ -61,7 +62,9 @@ def find_gauge(store: Store, watchlist: Watchlist, name: str) -> StoredGauge:
         own = settings.sites[name].rain if name in settings.sites else ()
         hint = suggest(next((gauge for gauge in own if gauge in known), name), known).strip()
         cure = hint or "Give a name from a site's rain."
-        raise InputError(settings.path, f'no site takes rain from a gauge "{name}"', cure)
+        raise InputError(
+            settings.path, N_('no site takes rain from a gauge "%(name)s"', name=name), cure
+        )
     gauge_id = name.partition("/")[0]
     gauge, stored = settings.gauges[gauge_id], find_source(store, name)
     readings = packed.load(store, stored.id) if stored else np.empty(0, READING)

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from warnd.core import times
+from warnd.core.languages import N_
 from warnd.service.actions.undoing import UNDOABLE
 from warnd.store.actions import Action, newest_actions
 from warnd.store.database import Store
@@ -35,6 +36,6 @@ def entries(store: Store, subjects: Collection[str] | None, limit: int) -> list[
 
 def entry_of(action: Action) -> LogEntry:
     """Make a stored action ready to be shown."""
-    sentence = action.detail["sentence"] + " (Since undone.)" * action.undone
+    sentence = action.detail["sentence"] + (" " + N_("(Since undone.)")) * action.undone
     can_undo = action.kind in UNDOABLE and not action.undone
     return LogEntry._make([*action[:6], sentence, can_undo])

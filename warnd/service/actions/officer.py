@@ -7,6 +7,7 @@ from warnd.config.fields import suggest
 from warnd.config.loading import LoadedSettings
 from warnd.core import times
 from warnd.core.errors import InputError
+from warnd.core.languages import N_
 from warnd.core.levels import Level
 from warnd.core.orders import Order
 from warnd.core.text import one_line
@@ -41,9 +42,17 @@ class Officer:
 
     def describe(self, order: Order) -> str:
         """Word a silence or override: 'silence until 2024-03-05 14:00 UTC, by Aini ("why")'."""
-        level = f" to {Level(order.level)}" if order.kind == "override" else ""
-        until = self.time(order.until_s or self.now_s)
-        return f'{order.kind}{level} until {until}, by {order.who} ("{order.why}")'
+        facts = {
+            "until": self.time(order.until_s or self.now_s),
+            "who": order.who,
+            "why": order.why,
+        }
+        if order.kind == "silence":
+            return N_('silence until %(until)s, by %(who)s ("%(why)s")', **facts)
+        level = Level(order.level)
+        return N_(
+            'override to %(level)s until %(until)s, by %(who)s ("%(why)s")', level=level, **facts
+        )
 
     def record(self, kind: str, subject: str, why: str, sentence: str, **detail: Any) -> int:
         """Log an action, in the transaction that carries it out. Returns its number."""
@@ -51,7 +60,7 @@ class Officer:
         if not who:
             raise InputError("who", "no name is given", "Say who you are.")
         if not why and kind != "ack":
-            raise InputError("why", "no reason is given", "Say why, for the record.")
+            raise InputError("why", N_("no reason is given"), N_("Say why, for the record."))
         detail = {"sentence": sentence, **detail}
         return add_action(self.store, self.now_s, kind, subject, who, why, detail)
 
@@ -77,11 +86,15 @@ def require_site(settings: LoadedSettings, place_id: str) -> str:
     """Return the name of a site, or raise InputError if the id is a zone's or nobody's."""
     name = name_of(settings, place_id)
     if place_id in settings.zones:
-        raise InputError(place_id, "this is a zone", "Name one of its sites.")
+        raise InputError(place_id, N_("this is a zone"), "Name one of its sites.")
     return name
 
 
 def _words(text: str, field: str, longest: int) -> str:
     if len(text) > longest:
-        raise InputError(field, f"longer than the limit of {longest:,} characters", "Shorten it.")
+        raise InputError(
+            field,
+            N_("longer than the limit of %(longest)s characters", longest=f"{longest:,}"),
+            N_("Shorten it."),
+        )
     return one_line(text)

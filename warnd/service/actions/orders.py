@@ -1,6 +1,7 @@
 """Silencing a place and overriding a site's level. Neither hides a new or a worse warning."""
 
 from warnd.core.errors import InputError
+from warnd.core.languages import N_
 from warnd.core.levels import Level
 from warnd.core.orders import Order, OrderKind
 from warnd.service.actions.officer import Officer, require_site, zones_of
@@ -10,13 +11,21 @@ from warnd.store.orders import order_in_force, save_order
 
 LONGEST_DAYS = 30
 LEVELS = {str(level): level for level in Level if level != Level.UNKNOWN}
+_NONE_IN_FORCE = {
+    "silence": N_("no silence is in force there"),
+    "override": N_("no override is in force there"),
+}
+_ENDED = {
+    "silence": N_("The silence of %(name)s is ended."),
+    "override": N_("The override of %(name)s is ended."),
+}
 
 
 def silence(officer: Officer, place: str, length: str, why: str) -> str:
     """Hold back a place's messages, except the start and the end of a warning."""
     name = officer.name_of(place)
     until_s = officer.now_s + parse_length_s(length, LONGEST_DAYS)
-    sentence = f"{name} is silenced until {officer.time(until_s)}."
+    sentence = N_("%(name)s is silenced until %(until)s.", name=name, until=officer.time(until_s))
     with officer.store.transaction():
         state = find_state(officer.store, place)
         known_s = state.since_s if state and state.level == Level.WARNING else None
@@ -24,20 +33,30 @@ def silence(officer: Officer, place: str, length: str, why: str) -> str:
         number = officer.record("silence", place, why, sentence, until_s=until_s)
         save_order(officer.store, Order(place, "silence", number, Level.UNKNOWN, known_s, until_s))
     zones = ", ".join(map(officer.name_of, zones_of(officer.settings, place)))
-    also = f", and so will the messages of {zones}" if zones else ""
     if known_s is not None:
-        sentence += " The present warning's reminders and escalation stop."
-    sentence += f" A rise to warning, or a warning that gets worse, will still be sent{also}."
-    return sentence + _if_unwatched(officer, place)
+        sentence += " " + N_("The present warning's reminders and escalation stop.")
+    still = N_("A rise to warning, or a warning that gets worse, will still be sent.")
+    if zones:
+        still = N_(
+            "A rise to warning, or a warning that gets worse, will still be sent, "
+            "and so will the messages of %(zones)s.",
+            zones=zones,
+        )
+    return f"{sentence} {still}" + _if_unwatched(officer, place)
 
 
 def override(officer: Officer, place: str, level: str, length: str, why: str) -> str:
     """Put a level in force in place of the rules' own."""
     name = require_site(officer.settings, place)
     if level not in LEVELS:
-        raise InputError("level", "not a level", f"Give one of {', '.join(LEVELS)}.")
+        raise InputError("level", N_("not a level"), f"Give one of {', '.join(LEVELS)}.")
     until_s = officer.now_s + parse_length_s(length, LONGEST_DAYS)
-    sentence = f"{name} is set to {level} until {officer.time(until_s)}."
+    sentence = N_(
+        "%(name)s is set to %(level)s until %(until)s.",
+        name=name,
+        level=level,
+        until=officer.time(until_s),
+    )
     with officer.store.transaction():
         state = find_state(officer.store, place)
         known_s = state.rule_since_s if state and state.rule_level == Level.WARNING else None
@@ -48,9 +67,9 @@ def override(officer: Officer, place: str, level: str, length: str, why: str) ->
     if LEVELS[level] == Level.WARNING:
         return sentence
     if known_s is None:
-        return f"{sentence} A rise to warning will end this."
-    return (
-        f"{sentence} The rules' present warning is set aside. "
+        return f"{sentence} " + N_("A rise to warning will end this.")
+    return f"{sentence} " + N_(
+        "The rules' present warning is set aside. "
         "This ends if that warning gets worse, or a new one follows."
     )
 
@@ -67,13 +86,15 @@ def end_override(officer: Officer, place: str, why: str) -> str:
 
 def _replacing(officer: Officer, place: str, kind: OrderKind) -> str:
     order = order_in_force(officer.store, place, kind, officer.now_s)
-    return f" This replaces the {officer.describe(order)}." if order else ""
+    return " " + N_("This replaces the %(order)s.", order=officer.describe(order)) if order else ""
 
 
 def _if_unwatched(officer: Officer, place: str) -> str:
     if find_state(officer.store, place) or last_uptime(officer.store) is None:
         return ""
-    return " The service has yet to score this place: if it is new in the settings, reload them."
+    return " " + N_(
+        "The service has yet to score this place: if it is new in the settings, reload them."
+    )
 
 
 def _end(officer: Officer, place: str, kind: OrderKind, why: str) -> str:
@@ -81,8 +102,9 @@ def _end(officer: Officer, place: str, kind: OrderKind, why: str) -> str:
     name = officer.name_of(place)
     with officer.store.transaction():
         if not (order := order_in_force(officer.store, place, kind, officer.now_s)):
-            raise InputError(name, f"no {kind} is in force there")
-        sentence = f"The {kind} of {name} is ended. It was the {officer.describe(order)}."
+            raise InputError(name, _NONE_IN_FORCE[kind])
+        was = N_("It was the %(order)s.", order=officer.describe(order))
+        sentence = f"{_ENDED[kind] % {'name': name}} {was}"
         officer.record(f"end {kind}", place, why, sentence)
         save_order(officer.store, order._replace(until_s=officer.now_s))
     return sentence

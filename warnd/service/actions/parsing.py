@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo
 
 from warnd.config.fields import parse_duration_s
 from warnd.core.errors import InputError
+from warnd.core.languages import N_
 from warnd.core.text import one_line
 from warnd.core.units import DAY_S, MINUTE_S, UM_PER_MM
 
@@ -25,7 +26,7 @@ def parse_when(text: str, timezone: str) -> date | int:
         moment = None
     if moment is None or moment.year not in _YEARS or not _DATE.match(text):
         cure = 'Write it as in "2024-03-05" or "2024-03-05 14:30".'
-        raise InputError(_quoted(text), "not a date or a time", cure)
+        raise InputError(_quoted(text), N_("not a date or a time"), cure)
     if _DATE.fullmatch(text):
         return moment.date()
     if moment.tzinfo is None:
@@ -51,15 +52,17 @@ def parse_length_s(text: str, longest_days: int) -> int:
     except ValueError as error:
         raise InputError(_quoted(text), str(error)) from None
     if not MINUTE_S <= length_s <= longest_days * DAY_S:
-        cure = f"Give between a minute and {longest_days} days."
-        raise InputError(_quoted(text), "too short or too long", cure)
+        cure = N_("Give between a minute and %(longest_days)s days.", longest_days=longest_days)
+        raise InputError(_quoted(text), N_("too short or too long"), cure)
     return length_s
 
 
 def parse_rain_um(text: str) -> int:
     """Read an amount of rain typed in millimetres, and return it in micrometres."""
     if not (match := _MILLIMETRES.fullmatch(text.strip())):
-        raise InputError(_quoted(text), "not an amount of rain", 'Give millimetres, as in "12.5".')
+        raise InputError(
+            _quoted(text), N_("not an amount of rain"), N_('Give millimetres, as in "12.5".')
+        )
     return round(float(match[1].replace(",", ".")) * UM_PER_MM)
 
 

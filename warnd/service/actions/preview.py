@@ -52,12 +52,12 @@ def day_rows(gauge: StoredGauge, new: Readings, now_s: int) -> list[DayChange]:
 def day_rain(day: np.void) -> str:
     """Word one day's rain, as in "12.5 mm, part of the day"."""
     if day["covered_s"] == 0:
-        return N_("missing") if day["due_s"] else N_("none yet")
+        return N_(N_("missing")) if day["due_s"] else N_(N_("none yet"))
     flags = day["flags"]
     remarks = {
-        N_("part of the day"): not flags & rain_arrays.OBSERVED,
-        N_("in a multi-day total"): flags & rain_arrays.MULTI_DAY,
-        N_("doubtful"): flags & rain_arrays.DOUBTFUL,
+        N_(N_("part of the day")): not flags & rain_arrays.OBSERVED,
+        N_(N_("in a multi-day total")): flags & rain_arrays.MULTI_DAY,
+        N_(N_("doubtful")): flags & rain_arrays.DOUBTFUL,
     }
     return ", ".join([f"{day['rain_um'] / UM_PER_MM:g} mm", *filter(remarks.get, remarks)])
 
@@ -76,8 +76,18 @@ def level_effects(officer: Officer, gauge_name: str, new: Readings) -> list[str]
             evaluate_sites(records, [site], officer.now_s, known)[0].level
             for records in (as_it_is, as_proposed)
         )
-        change = f"still give {after}" if before == after else f"go from {before} to {after}"
-        effects.append(f"{site.name}: the rules would {change}.")
+        if before == after:
+            effect = N_(
+                "%(site)s: the rules would still give %(level)s.", site=site.name, level=after
+            )
+        else:
+            effect = N_(
+                "%(site)s: the rules would go from %(previous)s to %(level)s.",
+                site=site.name,
+                previous=before,
+                level=after,
+            )
+        effects.append(effect)
     if len(sites) > MOST_SITES_SHOWN:
         effects.append(f"{len(sites) - MOST_SITES_SHOWN:,} more sites use this gauge.")
     return effects

@@ -10,6 +10,7 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from warnd.core.errors import InputError
+from warnd.core.languages import N_
 from warnd.core.levels import Level
 from warnd.core.orders import OrderKind
 from warnd.service.actions.officer import Officer
@@ -37,19 +38,28 @@ def require_unchanged(facts: Sequence[Fact], stamp: str) -> None:
     """
     pairs = zip_longest(facts, stamp.split()[: len(facts)])
     if changed := [fact for fact, shown in pairs if stamp_of([fact]) != shown]:
-        cause = f"since you were shown it, {'; and '.join(fact.change for fact in changed)}"
-        raise InputError(changed[0].subject, cause, "Look at it again before you go on.")
+        cause = N_(
+            "since you were shown it, %(change)s",
+            change="; and ".join(fact.change for fact in changed),
+        )
+        raise InputError(changed[0].subject, cause, N_("Look at it again before you go on."))
 
 
 def level_fact(officer: Officer, place: str) -> Fact:
     """Make the fact of a place's level, and of when its alert began."""
     state = find_state(officer.store, place)
     level, since_s = (Level(state.level), state.since_s) if state else (Level.UNKNOWN, None)
-    when = f" on {officer.time(since_s)}" if since_s else ""
-    worse = ", or that warning got worse," * (level == Level.WARNING)
-    return Fact(
-        officer.name_of(place), (level, since_s), f"the level changed to {level}{worse}{when}"
-    )
+    change = N_("the level changed to %(level)s", level=level)
+    if since_s and level == Level.WARNING:
+        change = N_(
+            "the level changed to warning, or that warning got worse, on %(when)s",
+            when=officer.time(since_s),
+        )
+    elif since_s:
+        change = N_(
+            "the level changed to %(level)s on %(when)s", level=level, when=officer.time(since_s)
+        )
+    return Fact(officer.name_of(place), (level, since_s), change)
 
 
 def rules_fact(officer: Officer, place: str) -> Fact:
@@ -57,11 +67,17 @@ def rules_fact(officer: Officer, place: str) -> Fact:
     state = find_state(officer.store, place)
     level = Level(state.rule_level) if state else Level.UNKNOWN
     identity = level, state and state.rule_since_s
-    return Fact(officer.name_of(place), identity, f"the rules have newly given {level}")
+    return Fact(
+        officer.name_of(place), identity, N_("the rules have newly given %(level)s", level=level)
+    )
 
 
 def order_fact(officer: Officer, place: str, kind: OrderKind) -> Fact:
     """Make the fact of a place's silence or override, even if no cycle has yet taken it in."""
     if not (order := order_in_force(officer.store, place, kind, officer.now_s)):
         return Fact(officer.name_of(place), None, f"the {kind} has ended")
-    return Fact(officer.name_of(place), order.action, f"there is a newer {officer.describe(order)}")
+    return Fact(
+        officer.name_of(place),
+        order.action,
+        N_("there is a newer %(order)s", order=officer.describe(order)),
+    )

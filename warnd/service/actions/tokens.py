@@ -12,6 +12,7 @@ from itsdangerous import BadSignature, Signer
 from warnd.config.settings import Settings
 from warnd.core import times
 from warnd.core.errors import InputError
+from warnd.core.languages import N_
 
 KEY_FILE = "links.key"
 OTHER_WAYS = 'Use the link in a newer message, the console, or "warnd ack".'
@@ -45,10 +46,10 @@ def open_token(settings: Settings, token: str, now_s: int) -> tuple[str, int]:
         signer = _signer(settings.state_dir / KEY_FILE, create=False)
         link_id, expiry = signer.unsign(token.encode(errors="replace")).decode().split(".")
     except (BadSignature, InputError):
-        raise InputError("this link", "it is not valid, or was cut short", OTHER_WAYS) from None
+        raise InputError("this link", N_("it is not valid, or was cut short"), OTHER_WAYS) from None
     if now_s >= int(expiry):
         when = times.stamp(int(expiry), settings.timezone)
-        raise InputError("this link", f"it expired on {when}", OTHER_WAYS)
+        raise InputError("this link", N_("it expired on %(when)s", when=when), OTHER_WAYS)
     return link_id, int(expiry)
 
 

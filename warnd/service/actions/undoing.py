@@ -5,6 +5,7 @@ from itertools import groupby
 import numpy as np
 
 from warnd.core.errors import InputError
+from warnd.core.languages import N_
 from warnd.core.readings import CLEARING_RANK, Quality, Readings
 from warnd.engine.series.availability import overlapping
 from warnd.service.actions.corrections import entries_on, origin_of
@@ -22,10 +23,16 @@ def undo(officer: Officer, action_id: int, why: str) -> str:
         action = find_action(officer.store, action_id)
         if action is None or action.kind not in UNDOABLE:
             cure = 'Find its number with "warnd correct --list" or "warnd landslide --list".'
-            raise InputError(f"entry {action_id}", "no reading or landslide has this number", cure)
+            raise InputError(
+                f"entry {action_id}", N_("no reading or landslide has this number"), cure
+            )
         if action.undone:
-            raise InputError(f"entry {action_id}", "it has already been undone")
-        sentence = f"Entry {action_id} is undone. It read: {action.detail['sentence']}"
+            raise InputError(f"entry {action_id}", N_("it has already been undone"))
+        sentence = N_(
+            "Entry %(n)s is undone. It read: %(entry)s",
+            n=action_id,
+            entry=action.detail["sentence"],
+        )
         detail = {"action": action_id, "about_s": action.detail["about_s"]}
         number = officer.record("undo", action.subject, why, sentence, **detail)
         if action.kind != "landslide":
