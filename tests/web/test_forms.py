@@ -1,9 +1,10 @@
 import io
 import re
+import shutil
 
 import pytest
 
-from tests.support.console import words_of
+from tests.support.console import PASSWORD, Visitor, give_login, words_of
 from tests.support.station import ONE_SITE, at, daily_csv
 
 CAP = '[cap]\nsender = "a@example.org"\nsender_name = "A"\napproval = true\nnotify = "duty"\n'
@@ -116,3 +117,65 @@ def test_a_public_alert_waits_for_the_officer(warned):
     alert = re.search(r"/cap/[\w-]+\.xml", officer.get("/cap/feed.atom").text)[0]
     assert "<msgType>Alert</msgType>" in officer.get(alert).text
     assert officer.get("/cap/unknown.xml").status_code == 404
+
+
+def test_a_public_alert_is_shown_and_withdrawn_and_says_who_kept_it_back(warned):
+    officer = warned('public_url = "http://localhost"', ONE_SITE + CAP)
+    officer.log_in()
+    listed = officer.submit("/approvals/1", verdict="reject", why="Gauge test")
+    assert "turned down by Aini on 2 Mar, 08:00: “Gauge test”" in words_of(listed)
+    listed = officer.submit("/approvals/1", verdict="approve", why="Confirmed")
+    [alert] = re.findall(r"/cap/[\w-]+\.\w*ml", listed.text)
+    assert "What to do. Keep away from steep slopes" in officer.read(alert)
+    assert "announces an all-clear" in officer.read("/sites/slope/override")
+    listed = words_of(officer.submit("/approvals/withdraw/slope", why="Wrong road"))
+    assert "withdrawn by Aini on 2 Mar, 08:00: “Wrong road”" in listed
+    assert "replaced this one: Landslide warning withdrawn: The Slope" in officer.read(alert)
+
+
+def test_a_form_survives_an_expired_login(officer, station):
+    path, typed = "/sites/slope/override", {"level": "watch", "length": "3d", "why": "No cracks"}
+    page = officer.get(path)
+    shutil.rmtree(station.folder / "state" / "sessions")
+    login = officer.submit(path, page, **typed)
+    again = officer.submit(f"/login?next={path}", login, name="Aini", password=PASSWORD)
+    # The first page is now out of date, as if the login had been in another tab.
+    assert "Open it again, with what you typed" in officer.submit(path, page, **typed).text
+    for form in (again, officer.get(path)):
+        assert "No cracks</textarea>" in form.text and "Nothing has been done yet" in form.text
+        assert re.findall(r'value="(\w+)" required checked', form.text) == ["watch", "3d"]
+    assert "is set to" not in officer.read("/log")
+    assert "is set to watch" in officer.submit(path, again, **typed).text
+
+
+def test_a_form_gives_cures_and_asks_questions_that_work_on_its_page(station):
+    station.configure(top='timezone = "Europe/Rome"\n[web]')
+    station.rain([0])
+    give_login(station)
+    station.run_at(at(1))
+    officer, path = Visitor(station), "/sites/slope/landslide"
+    officer.log_in()
+    for refusal, cure in [
+        (officer.submit("/sites/slope/acknowledge"), "Press Cancel to see how it stands now."),
+        (officer.submit("/readings/type", gauge="xyz"), "Open the site's page"),
+        (upload(officer, b"date,rain_mm\n01/02/2024,1\n"), "Save the sheet with the same"),
+    ]:
+        assert cure in words_of(refusal) and not re.search(
+            r'warnd\.toml|"warnd ', words_of(refusal)
+        )
+
+    # One degree to the north, in the hour that came twice.
+    typed = {"date": "2023-10-29", "time": "02:30", "lat": "5.59", "lon": "101.35", "why": "Mud"}
+    page = officer.submit(path, **typed)
+    assert "this is 111.2 km from The Slope" in page.text
+    assert "km from" in officer.submit(path, page, **typed | {"lat": "6"}, far="5.59,101.35").text
+    page = officer.submit(path, page, **typed, far="5.59,101.35")
+    _, after = re.findall(r'name="clock" value="([^"]+)"', page.text)
+    assert (
+        "on 2023-10-29 02:30 CET. Recorded" in officer.submit(path, page, **typed, clock=after).text
+    )
+
+
+def test_rain_just_under_a_threshold_is_not_shown_as_the_threshold(warned):
+    page = warned(rain_mm=[59.96]).read("/sites/slope")
+    assert "warning 60" in page and "59.96 mm" in page and not re.search(r"\b60 (mm|on)", page)

@@ -84,7 +84,7 @@ def test_a_sites_own_shape_is_drawn(warned, station):
     line = {"type": "LineString", "coordinates": [[101.35, 4.59], [101.35, 4.591]]}
     station.write("road.geojson", json.dumps({"type": "Feature", "geometry": line}))
     visitor = warned(places=ONE_SITE + 'geometry = "road.geojson"\n')
-    assert '<polyline points="50.0,50.0 50.0,30.0' in visitor.get("/").text  # a fifth of 0.005°
+    assert 'class="road warning" d="M50,60 50,40"' in visitor.get("/").text  # a fifth of 0.005°
 
 
 def test_a_site_with_only_an_outline_is_mapped_with_its_susceptibility_and_reach(warned, station):

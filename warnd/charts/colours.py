@@ -29,6 +29,8 @@ SERIES = (RAIN, "#d55e00", "#009e73", "#b5639a", "#e69f00", "#56b4e9", MUTED, IN
 # Maps. Each scale runs from the least hazard to the most.
 HEAT = ("#ffffcc", "#fed976", "#fd8d3c", "#e31a1c", "#800026")
 BAND_COLOURS = ("#ffeda0", "#feb24c", "#f03b20", "#800026")  # of `core.hazard_bands.BANDS`
+RAIN_COLOURS = ("#c6e2f5", "#7dbbe6", "#3a8ad1", "#2151b5", "#4b1d95")
+MAP_ROAD = "#857c70"  # a road that is no site, on a light or a dark page
 RANGE_COLOURS = ("#f2f2f2", "#7b3294")  # inside and outside the range of the training data
 REACH_COLOURS = {
     "further": "#f8e7b9",
@@ -75,6 +77,7 @@ for _level, _colour in LEVEL_COLOURS.items():
 _LIGHT["watch-ink"] = shade(LEVEL_COLOURS["watch"], 0.29)  # or it is too pale on its wash
 _DARK["watch-wash"] = shade(LEVEL_COLOURS["watch"], 0.11)  # or it outshines a warning
 _LIGHT["watch-fill"] = LEVEL_FILLS["watch"]
+_LIGHT |= {f"rain-{number}": colour for number, colour in enumerate(RAIN_COLOURS, 1)}
 
 
 @cache

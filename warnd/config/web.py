@@ -43,6 +43,8 @@ class Web(Section):
     publish: bool = False  # let anyone who can reach the console read the sites' pages
     proxy: str = "127.0.0.1"  # the one address whose X-Forwarded-For is believed
     logins_file: RelativePath | None = None  # by default, "logins" in the state folder
+    dem: RelativePath | None = None  # for the map's relief; without it, the settings' other DEMs
+    roads: RelativePath | None = None  # a layer for the map; without it, likewise
     language: Literal["en", "es", "it", "pt"] | None = None  # without it, the browser's
 
     @property

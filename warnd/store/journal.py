@@ -1,11 +1,14 @@
 """What has happened, newest first, and how the feeds and deliveries are faring."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Collection, Iterator
 from sqlite3 import Row
 from typing import NamedTuple
 
+from warnd.core.levels import Level
 from warnd.store.database import Store
 from warnd.store.decisions import LONGEST_PAUSE_S, SELECT_DECISIONS, Decision
+from warnd.store.outbox import WARNING_KINDS
 
 
 class Sending(NamedTuple):
@@ -18,6 +21,21 @@ class Sending(NamedTuple):
     waiting: int
     sent: int
     refused: int
+    superseded: int
+    first_sent_s: int | None
+    last_sent_s: int | None
+    addresses: str | None  # with spaces between
+
+
+class HeldUp(NamedTuple):
+    """A delivery that still waits, or has been given up."""
+
+    message: int
+    address: str
+    subject: str
+    at_s: int
+    state: str
+    answer: str
 
 
 class FeedActivity(NamedTuple):
@@ -55,17 +73,36 @@ def changes(store: Store, place: str | None) -> Iterator[Decision]:
 
 def sendings(store: Store, place: str | None) -> Iterator[Sending]:
     """Yield the messages about one place or all, newest first."""
-    which = "id IN (SELECT message FROM message_places WHERE place = ?)" if place else "? IS NULL"
-    counts = ", ".join(
-        f"(SELECT count(*) FROM deliveries WHERE message = messages.id AND state = '{state}')"
-        for state in ("waiting", "sent", "refused")
-    )
+    told = "messages.id IN (SELECT message FROM message_places WHERE place = ?)"
+    which = told if place else "? IS NULL"
+    states = ("waiting", "sent", "refused", "superseded")
+    counts = ", ".join(f"count(nullif(state = '{state}', 0))" for state in states)
+    sent_s = "iif(state = 'sent', settled_s, NULL)"
     rows = store.execute(
-        f"SELECT at_s, id, recipient, subject, {counts} FROM messages "
-        f"WHERE {which} ORDER BY id DESC",
+        f"SELECT at_s, messages.id, recipient, subject, {counts}, min({sent_s}), max({sent_s}), "
+        "group_concat(address, ' ') FROM messages LEFT JOIN deliveries ON message = messages.id "
+        f"WHERE {which} GROUP BY messages.id ORDER BY messages.id DESC",
         place,
     )
     return (Sending(*row) for row in rows)
+
+
+def messages_about(store: Store, places: Collection[str]) -> set[int]:
+    """Give the numbers of the messages that told of any of some places."""
+    sql = "SELECT message FROM message_places WHERE place IN (SELECT value FROM json_each(?))"
+    return set(store.column(sql, json.dumps(list(places))))
+
+
+def held_up(store: Store, refused_since_s: int) -> list[HeldUp]:
+    """List what still waits or has lately been given up: warnings first, and the newest first."""
+    return store.all(
+        HeldUp,
+        "SELECT message, address, subject, at_s, state, answer "
+        "FROM deliveries JOIN messages ON messages.id = message "
+        "WHERE state = 'waiting' OR (state = 'refused' AND settled_s >= ?) "
+        f"ORDER BY level = {Level.WARNING.value} AND kind IN {WARNING_KINDS} DESC, message DESC",
+        refused_since_s,
+    )
 
 
 def find_message(store: Store, number: int) -> Row | None:

@@ -54,6 +54,15 @@ def unacknowledged_warnings(store: Store) -> Iterator[str]:
     return (place for (place,) in rows)
 
 
+def recent_rain(store: Store, since_s: int) -> Iterator[tuple[str, float | None]]:
+    """Yield the id and the last 24 hours' rain, in mm, of each site with data since an instant."""
+    return store.execute(
+        "SELECT id, json_extract(report, '$.rain_24h_mm') FROM places "
+        "WHERE is_zone = 0 AND json_extract(report, '$.until_s') >= ?",
+        since_s,
+    )
+
+
 def report_of(store: Store, place: str) -> str | None:
     """Return a place's report from the last cycle, as JSON, or None."""
     return store.value("SELECT report FROM places WHERE id = ?", place)

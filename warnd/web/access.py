@@ -26,8 +26,10 @@ from flask.typing import ResponseReturnValue
 from werkzeug.datastructures import WWWAuthenticate
 from werkzeug.exceptions import TooManyRequests, Unauthorized
 
+from warnd.core.languages import _
 from warnd.web.context import console, is_insider
 from warnd.web.logins import THROTTLE_S
+from warnd.web.unsent import keep_unsent, restore_unsent
 
 log = structlog.get_logger()
 routes = Blueprint("access", __name__)
@@ -81,6 +83,7 @@ def guard() -> ResponseReturnValue | None:
         return _ask_for_login()
     if request.method == "POST":
         _refuse_forgery(needs_token=visitors != Visitors.LINK_HOLDERS)
+    restore_unsent()
     return None
 
 
@@ -91,19 +94,27 @@ def _refuse_other_hosts() -> None:
         names = {"localhost", web.host.lower(), urlsplit(console.settings.public_url).hostname}
         if host and (host in names or ip_address(host)):
             return
-    abort(421, "The console does not answer to this name. Set it as public_url under [web].")
+    abort(421, _("The console does not answer to this name. Set it as public_url under [web]."))
 
 
-def _refuse_forgery(needs_token: bool) -> None:
+def _is_from_elsewhere() -> bool:
     origin = request.headers.get("Origin")
     own = {request.host, urlsplit(console.settings.public_url).netloc.lower() or request.host}
     site = request.headers.get("Sec-Fetch-Site")
-    if site != "same-origin" and (site or (origin and origin.partition("://")[2] not in own)):
-        abort(403, "This request came from another site, so nothing was done.")
+    return site != "same-origin" and bool(
+        site or (origin and origin.partition("://")[2] not in own)
+    )
+
+
+def _refuse_forgery(needs_token: bool) -> None:
+    if _is_from_elsewhere():
+        abort(403, _("This request came from another site, so nothing was done."))
     if needs_token and not hmac.compare_digest(
         request.form.get("form_token", "").encode(), form_token().encode()
     ):
-        abort(403, "This form is out of date, so nothing was done. Open it again.")
+        if request.blueprint != "access":  # as after logging in again in another tab
+            keep_unsent()
+        abort(403, _("This form is out of date, so nothing was done. Open it again."))
 
 
 def _user() -> str | None:
@@ -121,8 +132,8 @@ def _user() -> str | None:
 def _check_password(name: str, password: str) -> bool:
     address = request.remote_addr or ""
     if not console.throttle.allows(address, name):
-        cause = f"Too many wrong passwords. Try again in {THROTTLE_S // 60} minutes."
-        raise TooManyRequests(cause, retry_after=THROTTLE_S)
+        cause = _("Too many wrong passwords. Try again in %(minutes)s minutes.")
+        raise TooManyRequests(cause % {"minutes": THROTTLE_S // 60}, retry_after=THROTTLE_S)
     if console.logins.verify(name, password):
         return True
     console.throttle.note_failure(address, name)
@@ -134,6 +145,8 @@ def _ask_for_login() -> ResponseReturnValue:
     if request.blueprint == "api":
         challenge = WWWAuthenticate("basic", {"realm": "warnd"})
         raise Unauthorized("This needs a login.", www_authenticate=challenge)
+    if request.method == "POST" and not _is_from_elsewhere():
+        keep_unsent()
     query = urlsplit(request.url).query
     back = url_for(str(request.endpoint), **(request.view_args or {}))
     return redirect(url_for("access.login", next=f"{back}?{query}".rstrip("?")), 303)
@@ -145,8 +158,11 @@ def login() -> ResponseReturnValue:
     """Show the login form, or start a session and go back to the page that was asked for."""
     name, posted = request.form.get("name", "").strip(), request.method == "POST"
     if posted and _check_password(name, request.form.get("password", "")):
+        unsent = {key: kept for key, kept in session.items() if key == "unsent"}
         _end_session()
-        session.update(user=name, stamp=console.logins.stamp(name), key=console.sessions.begin())
+        session.update(
+            unsent, user=name, stamp=console.logins.stamp(name), key=console.sessions.begin()
+        )
         session.permanent = True
         back = request.args.get("next", "")
         return redirect(back if _LOCAL_PATH.fullmatch(back) else url_for("pages.overview"), 303)

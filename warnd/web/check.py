@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from warnd.config.settings import Settings
 from warnd.config.web import is_loopback
+from warnd.web.backdrop import Backdrop
 from warnd.web.logins import Logins
 
 
@@ -14,6 +15,7 @@ def console_notes(settings: Settings) -> Iterator[str]:
     readers = "Anyone on this machine" if web.is_local else "Only those who log in"
     readers = "Anyone" if web.publish else readers
     yield f"The console listens on {web.listen}. {readers} can read it."
+    yield from (f"The console's map goes without {fault}" for fault in Backdrop(settings).faults())
     if not Logins(settings).hashes():
         yield 'Nobody can log in to the console, so it can take no action. Run "warnd login NAME".'
     if web.public_url is None:

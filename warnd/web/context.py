@@ -10,6 +10,7 @@ from werkzeug.local import LocalProxy
 
 from warnd.alerts.report import PlaceReport
 from warnd.config.web import Web, is_loopback
+from warnd.core.languages import _
 from warnd.core.levels import DataState, Level
 from warnd.core.times import Clock
 from warnd.service.actions.officer import Officer
@@ -17,6 +18,7 @@ from warnd.service.sites.records import CycleCache
 from warnd.service.sites.watchlist import Watchlist
 from warnd.store import ranking
 from warnd.store.database import Store
+from warnd.web.backdrop import Backdrop
 from warnd.web.logins import Logins, LoginThrottle, Sessions
 from warnd.web.site_index import SiteIndex
 
@@ -28,6 +30,7 @@ class Console:
         self.watchlist, self.settings, self.clock = watchlist, watchlist.settings, clock
         self.web = self.settings.web or Web()
         self.index = SiteIndex(self.settings)
+        self.backdrop = Backdrop(self.settings)
         self.cache = CycleCache()
         self.logins, self.throttle = Logins(self.settings), LoginThrottle(clock)
         self.sessions = Sessions(self.settings.state_dir)
@@ -65,7 +68,7 @@ def acting_officer() -> Iterator[Officer]:
         yield Officer(store, console.watchlist, g.user or "", console.clock())
 
 
-def close_store(_: BaseException | None) -> None:
+def close_store(error: BaseException | None) -> None:
     """Close the request's view of the store, if it opened one."""
     if "opened" in g:
         g.opened.close()
@@ -83,7 +86,7 @@ def anonymous(stored: str) -> str:
 def report_on(place_id: str) -> PlaceReport:
     """Give a place's report from the last cycle, as this visitor may see it."""
     if not console.settings.place(place_id):
-        abort(404, "There is no such site or zone in the settings.")
+        abort(404, _("There is no such site or zone in the settings."))
     if stored := ranking.report_of(request_store(), place_id):
         return PlaceReport.model_validate_json(stored if is_insider() else anonymous(stored))
     return PlaceReport(

@@ -6,19 +6,23 @@ changed and sent again is therefore a new action.
 """
 
 from collections.abc import Callable, Sequence
+from datetime import datetime
 from hashlib import sha256
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from flask import flash, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
 from warnd.core.errors import InputError
+from warnd.core.languages import _, translated
 from warnd.core.text import first_sentences
 from warnd.service.actions.officer import Officer
 from warnd.service.actions.shown import Fact, require_unchanged, stamp_of
 from warnd.store.actions import find_form_answer, save_form_answer
 from warnd.store.database import Store
 from warnd.web.context import acting_officer, request_store, viewing_officer
+from warnd.web.faults import Question, require_answer
 
 _LONGEST_NOTICE, _MOST_NOTICE_LINES = 600, 4  # it travels in a cookie
 
@@ -28,9 +32,21 @@ def typed(field: str) -> str:
     return request.form.get(field, "").strip()
 
 
-def typed_time() -> str:
-    """Join the form's fields for a date and a time of day."""
-    return f"{typed('date')} {typed('time')}".strip()
+def typed_time(timezone: str) -> str:
+    """Join the form's fields for a date and a time of day, and ask if the clocks changed then."""
+    text = f"{typed('date')} {typed('time')}".strip()
+    try:
+        first = datetime.strptime(text, "%Y-%m-%d %H:%M").replace(tzinfo=ZoneInfo(timezone))
+    except ValueError:
+        return text  # a date alone, or a fault that the action will name
+    if first.utcoffset() == (second := first.replace(fold=1)).utcoffset():
+        return text
+    answers = {
+        first.isoformat(" "): _("By the clock before the change"),
+        second.isoformat(" "): _("By the clock after the change"),
+    }
+    cause, cure = _("the clocks changed at that time"), _("Choose below which clock you mean.")
+    return require_answer(Question(text, cause, cure, "clock", answers))
 
 
 def form_page(
@@ -77,7 +93,7 @@ def answer_repeat(back: str) -> ResponseReturnValue | None:
 
 def _as_notice(text: str) -> str:
     """Shorten an answer to its first few lines and its last, which may say what still waits."""
-    *lines, last = text.splitlines() or [""]
+    *lines, last = map(translated, text.splitlines() or [""])
     last, first = last[:_LONGEST_NOTICE], " ".join(first_sentences(lines, _MOST_NOTICE_LINES))
     return f"{first[: _LONGEST_NOTICE - len(last)]} {last}".strip()
 
@@ -85,7 +101,7 @@ def _as_notice(text: str) -> str:
 def _earlier_answer(store: Store) -> str | None:
     """Give what to say, if this very form has already acted."""
     answer = find_form_answer(store, key) if (key := _form_digest()) else None
-    return None if answer is None else f"{answer} (The form came twice, and counted once.)"
+    return None if answer is None else f"{answer} " + _("(The form came twice, and counted once.)")
 
 
 def _form_digest() -> str | None:

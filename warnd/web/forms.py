@@ -8,6 +8,7 @@ from flask import Blueprint, abort, render_template, url_for
 from flask.typing import ResponseReturnValue
 
 from warnd.core.errors import InputError
+from warnd.core.languages import _
 from warnd.core.levels import Level
 from warnd.service.actions import orders
 from warnd.service.actions.acknowledging import (
@@ -17,15 +18,16 @@ from warnd.service.actions.acknowledging import (
     open_alerts,
     read_link,
 )
-from warnd.service.actions.landslides import record_landslide
 from warnd.service.actions.officer import Officer
 from warnd.service.actions.shown import Fact, level_fact, order_fact, rules_fact
 from warnd.service.actions.undoing import undo
 from warnd.store.actions import find_action
 from warnd.store.orders import Alert, order_in_force
+from warnd.web import landslide_form
 from warnd.web.access import Visitors, open_to
 from warnd.web.context import console, report_on, request_store, viewing_officer
-from warnd.web.form_handling import form_page, typed, typed_time
+from warnd.web.form_handling import form_page, typed
+from warnd.web.publishing import public_thread
 
 routes = Blueprint("forms", __name__)
 
@@ -49,17 +51,6 @@ def _override(officer: Officer, site: str, why: str) -> str:
     return orders.override(officer, site, typed("level"), typed("length"), why)
 
 
-def _landslide(officer: Officer, site: str, why: str) -> str:
-    return record_landslide(officer, site, typed_time(), why, _degrees("lat"), _degrees("lon"))
-
-
-def _degrees(field: str) -> float | None:
-    try:
-        return float(typed(field)) if typed(field) else None
-    except ValueError:
-        raise InputError(field, "not a number", 'Give degrees, as in "4.59".') from None
-
-
 _silence_fact = partial(order_fact, kind="silence")
 _override_fact = partial(order_fact, kind="override")
 
@@ -69,7 +60,7 @@ FORMS = {
     "end-silence": PlaceForm(orders.end_silence, [_silence_fact]),
     "override": PlaceForm(_override, [level_fact, rules_fact, _override_fact]),
     "end-override": PlaceForm(orders.end_override, [rules_fact, _override_fact]),
-    "landslide": PlaceForm(_landslide),
+    "landslide": PlaceForm(landslide_form.record),
 }
 
 
@@ -85,6 +76,7 @@ def act(place_id: str, action: str) -> ResponseReturnValue:
         place=report_on(place_id),
         silence=order_in_force(request_store(), place_id, "silence", console.clock()),
         override=order_in_force(request_store(), place_id, "override", console.clock()),
+        public=public_thread(place_id),
     )
 
 
@@ -94,7 +86,8 @@ def acknowledge_warnings() -> ResponseReturnValue:
     return form_page(
         "forms/acknowledge-warnings.html",
         lambda officer: (
-            acknowledge_shown(officer, _warnings_shown(), typed("why")) or "No warning was listed."
+            acknowledge_shown(officer, _warnings_shown(), typed("why"))
+            or _("No warning was listed.")
         ),
         url_for("pages.overview"),
         warnings=open_alerts(viewing_officer(), Level.WARNING),
@@ -107,13 +100,15 @@ def _warnings_shown() -> list[Alert]:
         pairs = zip(words[1::2], map(int, words[::2]), strict=True)
         return [Alert(place, int(Level.WARNING), since_s) for place, since_s in pairs]
     except ValueError:
-        raise InputError("this form", "it did not come back whole", "Send it again.") from None
+        raise InputError(
+            _("this form"), _("it did not come back whole"), _("Send it again.")
+        ) from None
 
 
 @routes.route("/actions/<int(max=1000000000000):number>/undo", methods=["GET", "POST"])
 def undo_action(number: int) -> ResponseReturnValue:
     """Show or carry out the undoing of an action in the log."""
-    action = find_action(request_store(), number) or abort(404, "There is no such action.")
+    action = find_action(request_store(), number) or abort(404, _("There is no such action."))
     return form_page(
         "forms/undo.html",
         lambda officer: undo(officer, number, typed("why")),

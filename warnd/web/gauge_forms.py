@@ -7,6 +7,7 @@ from flask import Blueprint, abort, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from warnd.core.errors import InputError
+from warnd.core.languages import _
 from warnd.service.actions.corrections import ProposedEntry, enter, propose_reading, propose_sheet
 from warnd.service.actions.gauges import correctable_gauges
 from warnd.service.actions.officer import Officer
@@ -16,7 +17,7 @@ from warnd.web.form_handling import answer_repeat, form_page, typed, typed_time
 routes = Blueprint("gauge_forms", __name__)
 
 MAX_SHEET_BYTES = 4 * 2**20
-_READING_FIELDS = ("gauge", "date", "time", "length", "rain_mm", "strike")
+_READING_FIELDS = ("gauge", "date", "time", "length", "rain_mm", "strike", "clock")
 
 
 @routes.route("/readings/type", methods=["GET", "POST"])
@@ -25,7 +26,9 @@ def reading() -> ResponseReturnValue:
 
     def propose(officer: Officer) -> ProposedEntry:
         rain_mm = None if typed("strike") else typed("rain_mm")
-        return propose_reading(officer, typed("gauge"), typed_time(), rain_mm, typed("length"))
+        gauge = officer.settings.gauges.get(typed("gauge").partition("/")[0])
+        when = typed_time((gauge and gauge.timezone) or officer.settings.timezone)
+        return propose_reading(officer, typed("gauge"), when, rain_mm, typed("length"))
 
     return _two_steps("forms/reading.html", propose, {key: typed(key) for key in _READING_FIELDS})
 
@@ -42,7 +45,7 @@ def sheet() -> ResponseReturnValue:
 
     def propose(officer: Officer) -> ProposedEntry:
         if not name:
-            raise InputError("sheet", "no file was chosen", "Choose one.")
+            raise InputError(_("Sheet"), _("no file was chosen"), _("Choose one."))
         return propose_sheet(officer, typed("gauge"), content, name)
 
     kept = {"gauge": typed("gauge"), "file_name": name, "content": b64encode(content).decode()}
@@ -53,7 +56,7 @@ def _decoded(text: str) -> bytes:
     try:
         return b64decode(text)
     except ValueError:
-        abort(400, "The sheet did not come back whole. Upload it again.")
+        abort(400, _("The sheet did not come back whole. Upload it again."))
 
 
 def _two_steps(

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from warnd.core import times
+from warnd.core.languages import _, decimal, ngettext, translated
 from warnd.store import decisions, outbox
 from warnd.store.marks import Marks
 from warnd.web.context import console, request_store
@@ -22,21 +23,35 @@ class ServiceHealth(NamedTuple):
         """A sentence for each thing that is wrong, fit for anyone to read."""
         faults = []
         if self.scored_s is None:
-            faults.append("No site has been scored yet.")
+            faults.append(_("No site has been scored yet."))
         elif decisions.is_overdue(self.scored_s, self.now_s):
-            faults.append(f"No site has been scored for {times.span(self.now_s - self.scored_s)}.")
+            span = translated(times.span(self.now_s - self.scored_s))
+            faults.append(_("No site has been scored for %(span)s.") % {"span": span})
         if self.has_fault:  # its own words may name files, and anyone can read these
-            faults.append('The service cannot store readings or score. "warnd status" says why.')
-        unwarned, others = self.deliveries.unwarned, self.deliveries.addresses
+            faults.append(_('The service cannot store readings or score. "warnd status" says why.'))
+        unwarned = self.deliveries.unwarned
         if unwarned:
-            faults.append(f"A warning has not reached {_addresses(unwarned)}.")
-        if others > unwarned:
-            faults.append(f"Messages are not reaching {_addresses(others - unwarned, unwarned)}.")
+            text = ngettext(
+                "A warning has not reached %(count)s address.",
+                "A warning has not reached %(count)s addresses.",
+                unwarned,
+            )
+            faults.append(text % {"count": decimal(f"{unwarned:,}")})
+        if others := self.deliveries.addresses - unwarned:
+            if unwarned:
+                text = ngettext(
+                    "Messages are not reaching %(count)s more address.",
+                    "Messages are not reaching %(count)s more addresses.",
+                    others,
+                )
+            else:
+                text = ngettext(
+                    "Messages are not reaching %(count)s address.",
+                    "Messages are not reaching %(count)s addresses.",
+                    others,
+                )
+            faults.append(text % {"count": decimal(f"{others:,}")})
         return faults
-
-
-def _addresses(count: int, already_named: int = 0) -> str:
-    return f"{count:,} {'more ' if already_named else ''}address{'' if count == 1 else 'es'}"
 
 
 def service_health() -> ServiceHealth:

@@ -2,21 +2,23 @@
 
 from collections.abc import Iterator
 from itertools import islice
-from math import ceil, isfinite
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
 from flask import abort, request
 
 from warnd.alerts.report import PlaceReport, Reason
+from warnd.core.languages import _
+from warnd.core.levels import Level
 from warnd.store import ranking
 from warnd.web.context import console, report_on, request_store
+from warnd.web.map_frame import MapArea, Mask
 from warnd.web.signs import site_states
-from warnd.web.site_index import MapArea, Mask
+from warnd.web.site_index import search_words
 from warnd.web.site_map import SiteMap, draw_map
 
 ROWS = 25
-_LONGEST_SEARCH = 200
 
 
 class SiteListing(NamedTuple):
@@ -29,6 +31,7 @@ class SiteListing(NamedTuple):
     pages: int
     rows: list[PlaceReport]
     map: SiteMap | None
+    zones_found: list[tuple[str, Level]]
 
 
 def list_sites(zone_id: str | None = None) -> SiteListing:
@@ -37,10 +40,10 @@ def list_sites(zone_id: str | None = None) -> SiteListing:
     among = index.in_zone(zone_id) if zone_id else np.ones(len(index.ids), bool)
     groups = states.groups_shown()
     chosen = among & groups.get(request.args.get("only", ""), True)
-    if words := request.args.get("q", "")[:_LONGEST_SEARCH]:
-        chosen &= index.matching(words)
-    if area := request.args.get("area"):
-        chosen &= _parse_area(area).holds(index.lon, index.lat)
+    found, zone_ids = _search(among)
+    chosen &= found
+    if is_zoomed := bool(request.args.get("area")):
+        chosen &= requested_area().holds(index.lon, index.lat)
 
     count = int(np.count_nonzero(chosen))
     pages = max(ceil(count / ROWS), 1)
@@ -53,8 +56,25 @@ def list_sites(zone_id: str | None = None) -> SiteListing:
         page,
         pages,
         [report_on(site_id) for site_id in ids],
-        draw_map(index, states, chosen),
+        draw_map(chosen, whole=not is_zoomed),
+        [zone for zone in ranking.worst_first(request_store(), zones=True) if zone[0] in zone_ids]
+        if zone_ids
+        else [],
     )
+
+
+def _search(among: Mask) -> tuple[Mask, set[str]]:
+    """Find the sites and zones that are searched for. If it finds only zones, take their sites."""
+    index, words = console.index, search_words(request.args.get("q", ""))
+    if not words:
+        return among, set()
+    named, found = index.places_named(words), np.zeros_like(among)
+    found[[index.numbers[place] for place in named if place in index.numbers]] = True
+    zones = {place for place in named if place in index.zones and among[index.zones[place]].any()}
+    if not (found & among).any():
+        for zone_id in zones:
+            found[index.zones[zone_id]] = True
+    return found, zones
 
 
 def sites_in(group: Mask, most: int) -> list[PlaceReport]:
@@ -80,7 +100,7 @@ def page_number() -> int:
 
 def _worst_first(chosen: Mask) -> Iterator[str]:
     index, left = console.index, chosen.copy()
-    for site_id, _ in ranking.worst_first(request_store()):
+    for site_id, _level in ranking.worst_first(request_store()):
         number = index.numbers.get(site_id)
         if number is not None and left[number]:
             left[number] = False
@@ -88,11 +108,7 @@ def _worst_first(chosen: Mask) -> Iterator[str]:
     yield from (index.ids[number] for number in np.flatnonzero(left))  # those yet to be scored
 
 
-def _parse_area(text: str) -> MapArea:
-    try:
-        area = MapArea(*map(float, text.split(",")))
-    except (TypeError, ValueError):
-        area = None
-    if area is None or not all(map(isfinite, area)):
-        abort(400, "An area is four numbers: west, south, east and north.")
-    return area
+def requested_area() -> MapArea:
+    """Read which area of the map is asked for."""
+    area = MapArea.parse(request.args.get("area", ""))
+    return area or abort(400, _("An area is four numbers: west, south, east and north."))

@@ -2,29 +2,35 @@
 
 import re
 from itertools import islice
+from threading import Lock
 from typing import Any
 
 import structlog
-from flask import Blueprint, abort, render_template, request
+from flask import Blueprint, Response, abort, render_template, request
 from flask.typing import ResponseReturnValue
 
 from warnd.alerts.report import PlaceReport
 from warnd.core.errors import InputError
-from warnd.core.units import DAY_S
+from warnd.core.languages import _
+from warnd.core.units import DAY_S, HOUR_S
 from warnd.service.actions.inquiry import inquire
+from warnd.service.actions.officer import zones_of
 from warnd.service.actions.parsing import parse_instant
 from warnd.service.sites.records import SiteRecords
 from warnd.service.sites.storm_history import comparer_at
 from warnd.service.sites.watchlist import WatchedSite
-from warnd.store import feeds, journal, outbox, ranking
+from warnd.store import feeds, journal, ranking
 from warnd.store.gauges import load_gauge_states
 from warnd.store.inquiry import deliveries_of
 from warnd.web.access import Visitors, open_to
 from warnd.web.context import console, is_insider, report_on, request_store
 from warnd.web.history import KINDS, history
-from warnd.web.listing import list_sites, page_number, sites_in
+from warnd.web.listing import list_sites, page_number, requested_area, sites_in
+from warnd.web.map_frame import MapFrame
+from warnd.web.publishing import public_thread
 from warnd.web.signs import is_stalled, site_states
 from warnd.web.site_chart import SiteCharts, chart_site
+from warnd.web.site_index import search_words
 from warnd.web.site_map import draw_surroundings
 
 routes = Blueprint("pages", __name__)
@@ -34,6 +40,8 @@ _ZONES_SHOWN = 8
 _LINK = re.compile(r"/ack/\S+")
 _LOG_ROWS, _HISTORY_ROWS, _HEALTH_ROWS, _LACKING_ROWS = 40, 10, 100, 10
 _GAUGE_ROWS = 1_000
+_DRAWING_WAIT_S = 2
+_drawing = {"relief.jpg": Lock(), "roads.svg": Lock()}
 
 
 @routes.get("/")
@@ -54,7 +62,7 @@ def overview() -> str:
 @open_to(Visitors.READERS)
 def place(place_id: str) -> str:
     """Show a site with its chart, or a zone with its sites."""
-    facts: dict[str, Any] = {"place": report_on(place_id)}
+    facts: dict[str, Any] = {"place": report_on(place_id), "public": public_thread(place_id)}
     facts["history"] = history(KINDS if is_insider() else ["levels"], place_id, _HISTORY_ROWS)
     if site := console.watchlist.sites.get(place_id):
         return render_template("site.html", **facts | _site_facts(site, facts["place"]))
@@ -62,7 +70,7 @@ def place(place_id: str) -> str:
 
 
 def _site_facts(site: WatchedSite, place: PlaceReport) -> dict[str, Any]:
-    records, index = SiteRecords(request_store(), console.watchlist, console.cache), console.index
+    records = SiteRecords(request_store(), console.watchlist, console.cache)
     try:
         charts = chart_site(records, site, console.clock())
     except Exception:
@@ -75,8 +83,30 @@ def _site_facts(site: WatchedSite, place: PlaceReport) -> dict[str, Any]:
         **charts._asdict(),
         "susceptibility": records.susceptibility(site),
         "reach": records.reach_remarks(site),
-        "map": draw_surroundings(index, site_states(), site.id),
+        "map": draw_surroundings(site.id),
+        "zone_ids": zones_of(console.settings, site.id),
     }
+
+
+@routes.get("/map/<any('relief.jpg', 'roads.svg'):name>")
+@open_to(Visitors.READERS)
+def backdrop(name: str) -> Response:
+    """Draw what lies under the map of an area."""
+    frame = MapFrame(area := requested_area())
+    if not (-720 < area.west < area.east < 720 and -360 < area.south < area.north < 360):
+        abort(400, _("An area is four numbers: west, south, east and north."))
+    # A large DEM is slow to read, and must not keep every thread from serving pages.
+    if not _drawing[name].acquire(timeout=_DRAWING_WAIT_S):
+        abort(503)
+    try:
+        if name == "relief.jpg":
+            response = Response(console.backdrop.relief(frame), mimetype="image/jpeg")
+        else:
+            response = Response(console.backdrop.roads(frame), mimetype="image/svg+xml")
+    finally:
+        _drawing[name].release()
+    response.cache_control.private, response.cache_control.max_age = True, HOUR_S
+    return response
 
 
 @routes.get("/sites/<place_id>/explain")
@@ -88,7 +118,7 @@ def explain(place_id: str) -> ResponseReturnValue:
         try:
             at_s = parse_instant(typed, console.settings.timezone)
             inquiry = inquire(request_store(), console.watchlist, place_id, at_s, console.clock())
-            facts["answer"] = inquiry.as_text()
+            facts["answer"] = inquiry.as_html()
         except InputError as error:
             facts["fault"] = error
     return render_template("explain.html", **facts), 400 if "fault" in facts else 200
@@ -115,7 +145,7 @@ def health() -> str:
         gauges=load_gauge_states(store),
         problems=feeds.open_problems(store),
         routes=journal.route_activity(store, since_s),
-        undelivered=outbox.undelivered(store, since_s),
+        undelivered=journal.held_up(store, since_s),
         downtimes=journal.downtimes(store, since_s),
     )
 
@@ -129,13 +159,16 @@ def _rain_feeds() -> list[str]:
 @routes.get("/log")
 @open_to(Visitors.INSIDERS)
 def log() -> str:
-    """Show one page of the history, of all places or of one."""
-    place_id, only, page = request.args.get("q") or None, request.args.get("only"), page_number()
+    """Show one page of the history, of all places or of one, or what a search finds in it."""
+    typed, only, page = request.args.get("q", ""), request.args.get("only"), page_number()
+    place_id = request.args.get("place") or None
+    if not place_id and console.settings.place(typed):
+        place_id, typed = typed, ""
     kinds, first = [only] if only in KINDS else KINDS, (page - 1) * _LOG_ROWS
-    events = history(kinds, place_id, _LOG_ROWS + 1, first)
+    events = history(kinds, place_id, _LOG_ROWS + 1, first, search_words(typed))
     more = len(events) > _LOG_ROWS
     return render_template(
-        "log.html", history=events[:_LOG_ROWS], page=page, more=more, place_id=place_id
+        "log.html", history=events[:_LOG_ROWS], page=page, more=more, place_id=place_id, typed=typed
     )
 
 
@@ -143,7 +176,8 @@ def log() -> str:
 @open_to(Visitors.INSIDERS)
 def message(number: int) -> str:
     """Show a message that was sent, and what became of its deliveries."""
-    found = journal.find_message(request_store(), number) or abort(404, "There is no such message.")
+    if not (found := journal.find_message(request_store(), number)):
+        abort(404, _("There is no such message."))
     deliveries = deliveries_of(request_store(), number)
     text = _LINK.sub("/ack/…", found["text"])  # whoever holds it can act without a login
     return render_template("message.html", message=found, text=text, deliveries=deliveries)

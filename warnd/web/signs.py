@@ -5,10 +5,18 @@ from typing import NamedTuple
 import numpy as np
 from flask import g
 
+from warnd.core.languages import N_, _
 from warnd.core.levels import DataState, Level
 from warnd.web.context import console, request_store
 from warnd.web.health import service_health
 from warnd.web.site_index import SiteStates
+
+_WORDS = {
+    "unknown": N_("Unknown"),
+    "normal": N_("Normal"),
+    "watch": N_("Watch"),
+    "warning": N_("Warning"),
+}
 
 
 class Sign(NamedTuple):
@@ -38,9 +46,14 @@ def site_states() -> SiteStates:
     return g.states
 
 
+def level_word(level: str) -> str:
+    """Give the word for a level where it stands alone."""
+    return _(_WORDS[level])
+
+
 def blind_word() -> str:
     """Give the word for a site that cannot be judged, which depends on why."""
-    return "Not scored" if is_stalled() else "Blind"
+    return _("Not scored") if is_stalled() else _("Blind")
 
 
 def blind_sites(place_id: str) -> tuple[int, int]:
@@ -55,7 +68,7 @@ def blind_sites(place_id: str) -> tuple[int, int]:
 def sign_of(place_id: str, level: str) -> Sign:
     """Choose the sign of a place. Normal gives way to blind, but an alert keeps its own sign."""
     blind, sites = blind_sites(place_id)
-    unseen = "" if not blind else blind_word() if blind == sites else "Partly blind"
+    unseen = "" if not blind else blind_word() if blind == sites else _("Partly blind")
     if level == str(Level.NORMAL) and unseen:
         return Sign("blind", unseen, unseen)
-    return Sign(level, level.capitalize(), unseen)
+    return Sign(level, level_word(level), unseen)

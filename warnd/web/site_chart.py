@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from warnd.charts.site import Chart, Panel, chart_of, hourly_chart_of, only_measured, with_forecast
+from warnd.core.languages import N_
 from warnd.core.times import day_number
 from warnd.core.units import DAY_S
 from warnd.engine.evaluate import evaluate
@@ -16,7 +17,7 @@ from warnd.service.sites.watchlist import WatchedSite
 
 PAST_DAYS = 28
 _MOST_PANELS = 8
-_SOIL = {"soil_root": "root-zone soil moisture", "soil_surface": "surface soil moisture"}
+_SOIL = {"soil_root": N_("root-zone soil moisture"), "soil_surface": N_("surface soil moisture")}
 
 
 class SiteCharts(NamedTuple):

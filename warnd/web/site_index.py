@@ -1,7 +1,7 @@
 """Every site's position and level, in arrays, so that a page is quick even for ten thousand."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from math import ceil
 from pathlib import Path
@@ -15,26 +15,13 @@ from warnd.config.fields import read_text
 from warnd.config.settings import Settings
 from warnd.core.errors import InputError
 from warnd.core.levels import DataState, Level
+from warnd.core.text import searchable
+from warnd.ingest.layers.reader import read_layer
 from warnd.store import ranking
 from warnd.store.database import Store
+from warnd.web.map_frame import Lines, Mask
 
-Mask = NDArray[np.bool_]
-
-
-class MapArea(NamedTuple):
-    """A rectangle in degrees. As text, it is the `area` in the address of a page."""
-
-    west: float
-    south: float
-    east: float
-    north: float
-
-    def __str__(self) -> str:
-        return ",".join(f"{edge:.7f}".rstrip("0").rstrip(".") for edge in self)
-
-    def holds(self, lon: NDArray[np.float64], lat: NDArray[np.float64]) -> Mask:
-        """Say which of these points lie within it."""
-        return (lon >= self.west) & (lon <= self.east) & (lat >= self.south) & (lat <= self.north)
+_MOST_WORDS = 10
 
 
 class SiteStates(NamedTuple):
@@ -85,6 +72,9 @@ class SiteIndex:
             zone_id: np.array([self.numbers[site_id] for site_id in zone.sites])
             for zone_id, zone in settings.zones.items()
         }
+        self.site_lines = Lines.of([self.shapes.get(site_id, ()) for site_id in sites])
+        self.zone_lines = Lines.of([self.shapes.get(zone_id, ()) for zone_id in self.zones])
+        self._settings = settings
         self._states = SiteStates(
             np.full(len(sites), Level.UNKNOWN, np.int8),
             np.full(len(sites), DataState.BLIND, np.int8),
@@ -116,15 +106,19 @@ class SiteIndex:
         """Mark the sites of a zone."""
         return np.isin(np.arange(len(self.ids)), self.zones[zone_id])
 
-    def matching(self, words: str) -> Mask:
-        """Mark the sites whose id or name has all of these words, in any case."""
-        wanted = words.casefold().split()
-        return np.array([all(word in text for word in wanted) for text in self._searched])
+    def places_named(self, words: Sequence[str]) -> list[str]:
+        """List the sites and zones whose id or name has all of some `search_words`."""
+        return [key for key, text in self._searched.items() if all(one in text for one in words)]
 
     @cached_property
-    def _searched(self) -> list[str]:
-        pairs = zip(self.ids, self.names, strict=True)
-        return [f"{site_id} {name}".casefold() for site_id, name in pairs]
+    def _searched(self) -> dict[str, str]:
+        name_of, ids = self._settings.name_of, (*self.ids, *self.zones)
+        return {key: f"{searchable(key)} {searchable(name_of(key))}" for key in ids}
+
+
+def search_words(typed: str) -> list[str]:
+    """Split what was typed in a search into words, without case, accents or punctuation."""
+    return list(filter(None, map(searchable, typed.split())))[:_MOST_WORDS]
 
 
 def _side_by_side(lon: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -133,22 +127,30 @@ def _side_by_side(lon: NDArray[np.float64]) -> NDArray[np.float64]:
     return lon % 360 if len(known) and np.ptp(known % 360) < np.ptp(known) - 1 else lon
 
 
-_MOST_LINES, _MOST_POINTS = 20, 100
+_MOST_LINES, _MOST_POINTS = 100, 1_000
 
 
-def _read_lines(geojson: Path | str) -> list[NDArray[np.float64]]:
-    """Read the lines of a file or a text, longest first, each as rows of longitude and latitude.
+def _read_lines(drawn: Path | str) -> list[NDArray[np.float64]]:
+    """Read the lines of a layer or of GeoJSON, longest first, as rows of longitude and latitude.
 
-    A file in another format or unit gives none.
+    One that cannot be read gives none.
     """
     try:
-        text = read_text(geojson) if isinstance(geojson, Path) else geojson
-        lines = [np.array(line, float)[:, :2] for line in _lines(json.loads(text))]
+        if isinstance(drawn, Path) and drawn.suffix.lower() not in (".geojson", ".json"):
+            lines = read_layer_lines(drawn)
+        else:
+            text = read_text(drawn) if isinstance(drawn, Path) else drawn
+            lines = [np.array(line, float)[:, :2] for line in _lines(json.loads(text))]
     except (InputError, ValueError, TypeError, IndexError, RecursionError):
         return []
     in_degrees = [line for line in lines if line.shape[1] == 2 and (abs(line) <= (180, 90)).all()]
     longest = sorted(in_degrees, key=len, reverse=True)[:_MOST_LINES]
     return [np.vstack([line[:: ceil(len(line) / _MOST_POINTS)], line[-1]]) for line in longest]
+
+
+def read_layer_lines(path: Path) -> list[NDArray[np.float64]]:
+    """Read every line and ring of a vector layer, as rows of longitude and latitude."""
+    return [run for shape in read_layer(path).shapes if shape for run in shape.runs]
 
 
 def _middle_of(line: NDArray[np.float64]) -> NDArray[np.float64]:

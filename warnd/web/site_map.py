@@ -1,9 +1,7 @@
-"""A map drawn from the sites' own coordinates. Positions are in per cent of its sides."""
+"""The map of the sites, with their roads, zones, gauges and rain. Positions are in per cent."""
 
-from base64 import b64encode
 from collections.abc import Callable
 from functools import lru_cache
-from io import BytesIO
 from math import cos, radians
 from typing import NamedTuple
 
@@ -11,25 +9,28 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from warnd.charts.colours import MUTED, rgb, shade
-from warnd.charts.scales import round_step, ticks_between
-from warnd.core.geography import KM_PER_DEGREE
+from warnd.charts.colours import MUTED, rgb
+from warnd.charts.scales import ticks_between
+from warnd.core.languages import N_, _, decimal
 from warnd.core.levels import Level
-from warnd.web.site_index import MapArea, Mask, SiteIndex, SiteStates
+from warnd.service.sites.records import SiteRecords
+from warnd.store.gauges import GaugeState, load_gauge_states
+from warnd.web.context import console, request_store
+from warnd.web.map_frame import ASPECT, MapArea, MapFrame, Mask, Numbers
+from warnd.web.map_labels import LabelSpace
+from warnd.web.recent_rain import as_data_url, draw_rain, rain_at_gauge, rain_at_sites, rain_class
+from warnd.web.signs import is_stalled, site_states
+from warnd.web.site_index import SiteIndex
 
-ASPECT = 4 / 3  # as in the style sheet
 SIGNS = ("normal", "blind", "watch", "warning")  # the least urgent first
 _SPACING = 8.5  # between markers, so that a finger can tell them apart
 _COLUMNS = 14
-_MARGIN = 1.25
-_SMALLEST_DEG = 0.004
+_ROUNDING_DEG = 2e-7  # added around an area, as it is rounded in a page's address
 _DOTS_WIDTH = 400
 _NEIGHBOURS = 3
-_MOST_LABELS, _MOST_OUTLINES = 12, 20
-_LABEL_LETTERS, _LETTER_WIDTH = 22, 1.9
-_ROUNDING_DEG = 2e-7  # added around an area, as it is rounded in a page's address
-
-Numbers = NDArray[np.float64]
+_FRAMES_KEPT = 16
+_MOST_LABELS, _MOST_OUTLINES, _MOST_GAUGES = 12, 20, 300
+_GAUGE_REACH_DEG = 0.1  # how far beyond the sites a whole map goes to take in a gauge
 
 
 class MapMarker(NamedTuple):
@@ -47,13 +48,38 @@ class MapMarker(NamedTuple):
     label_side: str = ""
 
 
+class MapGauge(NamedTuple):
+    """A gauge on the map."""
+
+    x: float
+    y: float
+    gauge: GaugeState
+    rain_mm: float | None
+    rain_class: int
+    label_side: str  # blank if there is no room for its rain
+
+
+class MapZone(NamedTuple):
+    """The name of a zone on the map."""
+
+    x: float
+    y: float
+    id: str
+    label: str
+
+
 class SiteMap(NamedTuple):
     """All that the template needs to draw a map."""
 
+    area: MapArea
     markers: list[MapMarker]  # the worst last, and so on top
-    outlines: list[str]  # around the sites of each zone, as SVG points
-    borders: list[str]  # zones' own lines
-    shapes: list[str]  # sites' own lines
+    gauges: list[MapGauge]
+    gauges_left_out: int
+    zones: list[MapZone]
+    outlines: list[str]  # around the sites of each zone that has no border, as SVG points
+    borders: str  # zones' own lines, as an SVG path
+    roads: dict[str, str]  # sites' own lines, by their sign
+    rain: str  # around every site, as an image
     dots: str  # every site where it really is, as an image
     meridians: list[tuple[float, str]]
     parallels: list[tuple[float, str]]
@@ -61,76 +87,96 @@ class SiteMap(NamedTuple):
     unplaced: int
 
 
-class MapFrame(NamedTuple):
-    """The area that a map shows, and where its points fall on the drawing."""
+def draw_map(chosen: Mask, whole: bool = False) -> SiteMap | None:
+    """Map the chosen sites, or give None if none of them has a position.
 
-    area: MapArea
-
-    @classmethod
-    def around(cls, lon: Numbers, lat: Numbers) -> "MapFrame":
-        """Frame some points with a margin, in the map's proportions."""
-        middle_lon, middle_lat = (lon.min() + lon.max()) / 2, (lat.min() + lat.max()) / 2
-        narrowing = max(cos(radians(middle_lat)), 0.05)
-        height = max(np.ptp(lat), np.ptp(lon) * narrowing / ASPECT, _SMALLEST_DEG) * _MARGIN
-        half_lon, half_lat = height * ASPECT / narrowing / 2, height / 2
-        west, south = middle_lon - half_lon, middle_lat - half_lat
-        return cls(MapArea(west, south, middle_lon + half_lon, middle_lat + half_lat))
-
-    def x(self, lon: Numbers) -> Numbers:
-        """Place longitudes, in per cent from the left."""
-        return (lon - self.area.west) * (100 / (self.area.east - self.area.west))
-
-    def y(self, lat: Numbers) -> Numbers:
-        """Place latitudes, in per cent from the top."""
-        return (self.area.north - lat) * (100 / (self.area.north - self.area.south))
-
-    def points(self, lon: Numbers, lat: Numbers) -> str:
-        """Write a line as the `points` of an SVG shape."""
-        middle = (self.area.west + self.area.east) / 2
-        nearest_lon = (lon - middle + 180) % 360 - 180 + middle
-        pairs = zip(self.x(nearest_lon).tolist(), self.y(lat).tolist(), strict=True)
-        return " ".join(f"{x:.1f},{y:.1f}" for x, y in pairs)
-
-    def scale(self) -> tuple[float, str]:
-        """Give the scale bar's length in per cent, and its label."""
-        width_km = (self.area.north - self.area.south) * ASPECT * KM_PER_DEGREE
-        bar_km = round_step(width_km / 8)
-        words = f"{bar_km:,g} km" if bar_km >= 1 else f"{bar_km * 1000:g} m"
-        return round(100 * bar_km / width_km, 1), words
-
-
-def draw_map(index: SiteIndex, states: SiteStates, chosen: Mask) -> SiteMap | None:
-    """Map the chosen sites, or give None if none of them has a position."""
+    A `whole` map also takes in the ends of their roads, and the gauges near them.
+    """
+    index, states = console.index, site_states()
     numbers = np.flatnonzero(chosen & ~np.isnan(index.lat))
     if not len(numbers):
         return None
-    levels = states.levels[numbers]
-    signs = np.where(levels > int(Level.NORMAL), levels + 1, states.unseen(numbers))
+    signs = np.where(states.levels > int(Level.NORMAL), states.levels + 1, states.unseen())
+    gauges = [gauge for gauge in load_gauge_states(request_store()) if gauge.lat is not None]
     frame = MapFrame.around(index.lon[numbers], index.lat[numbers])
-    markers = _markers(index, numbers, signs, frame)
+    if whole:
+        frame = _widened(frame, chosen, [gauge for gauge in gauges if gauge.sites])
+    markers = _markers(index, numbers, signs[numbers], frame)
+    space = LabelSpace([(marker.x, marker.y) for marker in markers])
+    shown_gauges, gauges_left_out = _gauges(frame, gauges, space)
+    if len(markers) <= _MOST_LABELS:
+        markers = [_labelled(marker, space) for marker in markers]
     west, south, east, north = frame.area
+    pointed = numbers[~np.isin(numbers, index.site_lines.owner)]
     return SiteMap(
-        (_labelled(markers) if len(markers) <= _MOST_LABELS else markers)[::-1],
+        frame.area,
+        markers[::-1],
+        shown_gauges,
+        gauges_left_out,
+        _zone_names(index, frame, space),
         _outlines(index, frame) if len(index.zones) <= _MOST_OUTLINES else [],
-        _lines(index, frame, list(index.zones)),
-        _lines(index, frame, [index.ids[n] for n in np.flatnonzero(chosen)[: _MOST_OUTLINES + 1]]),
-        _dots(frame, index.lon[numbers], index.lat[numbers]) if len(markers) < len(numbers) else "",
-        _graticule(west, east, frame.x, "WE"),
-        _graticule(south, north, frame.y, "SN"),
+        _borders(index, frame),
+        _roads(index, frame, signs.astype(np.int8).tobytes()),
+        draw_rain(frame.x(index.lon), frame.y(index.lat), rain_at_sites()),
+        _dots(frame, index.lon[pointed], index.lat[pointed]) if len(markers) < len(numbers) else "",
+        _graticule(west, east, frame.x, N_("%(degrees)s°W"), N_("%(degrees)s°E")),
+        _graticule(south, north, frame.y, N_("%(degrees)s°S"), N_("%(degrees)s°N")),
         frame.scale(),
         int(np.count_nonzero(chosen)) - len(numbers),
     )
 
 
-def draw_surroundings(index: SiteIndex, states: SiteStates, site_id: str) -> SiteMap | None:
+def draw_surroundings(site_id: str) -> SiteMap | None:
     """Map a site and its nearest neighbours, or give None if it has no position."""
+    index = console.index
     number = index.numbers[site_id]
     if np.isnan(index.lat[number]):
         return None
     east = (index.lon - index.lon[number]) * cos(radians(index.lat[number]))
     distances = np.hypot(east, index.lat - index.lat[number])
     nearest = np.sort(distances[~np.isnan(distances)])[:_NEIGHBOURS]
-    return draw_map(index, states, distances <= nearest[-1])
+    return draw_map(distances <= nearest[-1])
+
+
+def _widened(frame: MapFrame, chosen: Mask, gauges: list[GaugeState]) -> MapFrame:
+    index = console.index
+    lines, placed = index.site_lines.of_owners(chosen), chosen & ~np.isnan(index.lat)
+    lon, lat = _positions(frame, gauges)
+    near = MapArea(*frame.area + np.array([-1, -1, 1, 1]) * _GAUGE_REACH_DEG).holds(lon, lat)
+    return MapFrame.around(
+        np.concatenate([index.lon[placed], frame.beside(lines.lon), lon[near]]),
+        np.concatenate([index.lat[placed], lines.lat, lat[near]]),
+    )
+
+
+def _positions(frame: MapFrame, gauges: list[GaugeState]) -> tuple[Numbers, Numbers]:
+    lon, lat = np.array([(gauge.lon, gauge.lat) for gauge in gauges], float).reshape(-1, 2).T
+    return frame.beside(lon), lat
+
+
+def _gauges(
+    frame: MapFrame, gauges: list[GaugeState], space: LabelSpace
+) -> tuple[list[MapGauge], int]:
+    """Place the gauges in view, and count any that are too many. The wettest are labelled first."""
+    lon, lat = _positions(frame, gauges)
+    in_view = np.flatnonzero(frame.area.holds(lon, lat))
+    if not len(in_view):
+        return [], 0
+    records = SiteRecords(request_store(), console.watchlist, console.cache)
+    rain_mm = {
+        n: rain_at_gauge(records, gauges[n]) if _is_measuring(gauges[n]) else None
+        for n in in_view[:_MOST_GAUGES].tolist()
+    }
+    placed, x, y = [], frame.x(lon).round(1).tolist(), frame.y(lat).round(1).tolist()
+    for n, mm in sorted(rain_mm.items(), key=lambda pair: -(pair[1] or 0)):
+        side = "" if mm is None else space.beside_gauge(x[n], y[n], f"{mm:.1f}")
+        placed.append(MapGauge(x[n], y[n], gauges[n], mm, int(rain_class(mm or 0)), side))
+    return placed[::-1], len(in_view) - len(placed)
+
+
+def _is_measuring(gauge: GaugeState) -> bool:
+    """Say whether its rain may be shown. A blocked gauge's would make a storm look dry."""
+    return gauge.state in ("ok", "doubtful") and not is_stalled()
 
 
 def _markers(
@@ -191,46 +237,47 @@ def _dots(frame: MapFrame, lon: Numbers, lat: Numbers) -> str:
     pixels[at] = 1
     for neighbour in (-width, -1, 1, width):
         pixels[at + neighbour] = 1
-    image, png = Image.frombytes("P", (width, height), pixels.tobytes()), BytesIO()
-    image.putpalette(rgb(shade(MUTED, 0.6)) * 2)
-    image.save(png, "PNG", bits=1, transparency=0, compress_level=3)
-    return f"data:image/png;base64,{b64encode(png.getvalue()).decode()}"
+    image = Image.frombytes("P", (width, height), pixels.tobytes())
+    image.putpalette(rgb(MUTED) * 2)
+    return as_data_url(image)
 
 
-def _labelled(markers: list[MapMarker]) -> list[MapMarker]:
-    """Name each lone site on a side where the name hides nothing."""
-    taken = [(m.x - 3, m.y - 4, m.x + 3, m.y + 4) for m in markers]
-    labelled = []
-    for marker in markers:
-        text = marker.name if marker.sites == 1 else ""
-        text = text if len(text) <= _LABEL_LETTERS else text[: _LABEL_LETTERS - 1] + "…"
-        width = len(text) * _LETTER_WIDTH
-        corners = {
-            "above": (marker.x - width / 2, marker.y - 11),
-            "below": (marker.x - width / 2, marker.y + 6),
-            "right": (marker.x + 4, marker.y - 2.5),
-            "left": (marker.x - 4 - width, marker.y - 2.5),
-        }
-        for side, (left, top) in corners.items():
-            right, bottom = left + width, top + 5
-            hides = any(left < r and right > x and top < b and bottom > y for x, y, r, b in taken)
-            if text and min(left, top) > 0 and max(right, bottom) < 100 and not hides:
-                taken.append((left, top, right, bottom))
-                marker = marker._replace(label=text, label_side=side)
-                break
-        labelled.append(marker)
-    return labelled
+def _labelled(marker: MapMarker, space: LabelSpace) -> MapMarker:
+    """Name a lone site, if there is room."""
+    label = space.shortened(marker.name)
+    side = space.beside_marker(marker.x, marker.y, label) if marker.sites == 1 else ""
+    return marker._replace(label=label, label_side=side) if side else marker
+
+
+def _zone_names(index: SiteIndex, frame: MapFrame, space: LabelSpace) -> list[MapZone]:
+    """Name each zone near the middle of its sites, if there is room."""
+    named, x, y = [], frame.x(index.lon), frame.y(index.lat)
+    in_view = frame.area.holds(index.lon, index.lat)
+    shown = {key: own for key, sites in index.zones.items() if len(own := sites[in_view[sites]])}
+    for zone_id, own in shown.items() if len(shown) <= _MOST_OUTLINES else ():
+        label = space.shortened(console.settings.name_of(zone_id))
+        if at := space.near(float(x[own].mean()), float(y[own].mean()), label):
+            named.append(MapZone(*at, zone_id, label))
+    return named
 
 
 def _outlines(index: SiteIndex, frame: MapFrame) -> list[str]:
     corners = (_corners(index, zone_id) for zone_id in index.zones if not index.shapes.get(zone_id))
-    return [frame.points(index.lon[numbers], index.lat[numbers]) for numbers in corners]
+    points = (zip(frame.x(index.lon[n]), frame.y(index.lat[n]), strict=True) for n in corners)
+    return [" ".join(f"{x:.1f},{y:.1f}" for x, y in own) for own in points]
 
 
-def _lines(index: SiteIndex, frame: MapFrame, places: list[str]) -> list[str]:
-    """Give the lines of some places, if they are few enough to make out."""
-    shown = places if len(places) <= _MOST_OUTLINES else []
-    return [frame.points(*line.T) for place in shown for line in index.shapes.get(place, ())]
+@lru_cache(maxsize=_FRAMES_KEPT)
+def _borders(index: SiteIndex, frame: MapFrame) -> str:
+    return frame.path(index.zone_lines)
+
+
+@lru_cache(maxsize=_FRAMES_KEPT)
+def _roads(index: SiteIndex, frame: MapFrame, signs: bytes) -> dict[str, str]:
+    """Draw the sites' own lines, given the number of each site's sign in a byte."""
+    numbers = np.frombuffer(signs, np.int8)
+    paths = (frame.path(index.site_lines.of_owners(numbers == n)) for n in range(len(SIGNS)))
+    return {sign: path for sign, path in zip(SIGNS, paths, strict=True) if path}
 
 
 @lru_cache(maxsize=_MOST_OUTLINES)
@@ -242,10 +289,11 @@ def _corners(index: SiteIndex, zone_id: str) -> list[int]:
     return list(dict.fromkeys(numbers[distances.argmax(axis=1)].tolist())) if len(numbers) else []
 
 
-def _graticule(low: float, high: float, place: Callable, sides: str) -> list[tuple[float, str]]:
+def _graticule(low: float, high: float, place: Callable, *sides: str) -> list[tuple[float, str]]:
     lines = []
     for tick in ticks_between(low, high):
         position, degrees = float(place(tick)), round((tick + 180) % 360 - 180, 6)
         if 10 < position < 88:
-            lines.append((round(position, 1), f"{abs(degrees):g}°{sides[degrees >= 0]}"))
+            name = _(sides[degrees >= 0]) % {"degrees": decimal(f"{abs(degrees):g}")}
+            lines.append((round(position, 1), name))
     return lines

@@ -62,6 +62,10 @@ class GaugeNetwork:
         self.forget()  # so few days are quick to load again
         return finding
 
+    def record(self, label: str, first_day: int) -> SourceRecord:
+        """Give a gauge's own readings, from a day on."""
+        return self._gauge(self._watchlist.gauges[label].source, first_day).record
+
     def forget(self) -> None:
         """Free the memory of the gauges that have been loaded."""
         self._kept.clear()

@@ -4,6 +4,7 @@
 const EVERY_MS = 15000;
 const SOON_MS = 3000; // after a failure, or an action that the service has yet to take in
 const TIMEOUT_MS = 10000;
+const texts = document.getElementById("lost").dataset; // in the page's language
 let timer;
 let failures = 0;
 let quickRefreshes = document.querySelector(".done") ? 3 : 0;
@@ -23,17 +24,17 @@ function replace(old, fresh) {
 async function fetchPage() {
   const response = await fetch(location.href, { signal: AbortSignal.timeout(TIMEOUT_MS) });
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
-  if (response.redirected) throw new RangeError("You have been logged out: reload the page.");
-  if (!page.getElementById("pulse")) throw new RangeError(`The server said ${response.status}.`);
+  if (response.redirected) throw new RangeError(texts.loggedOut);
+  if (!page.getElementById("pulse")) throw new RangeError(texts.status.replace("000", response.status));
   return page;
 }
 
 function showContact(lost, cause = "") {
-  const at = document.getElementById("pulse").dataset.at;
-  document.getElementById("lost-detail").textContent = `Last heard at ${at}. ${cause}`;
+  const heard = document.getElementById("pulse").dataset.heard;
+  document.getElementById("lost-detail").textContent = `${heard} ${cause}`;
   document.getElementById("lost").hidden = !lost;
   document.body.classList.toggle("lost", lost);
-  if (lost) document.title = "No contact · warnd";
+  if (lost) document.title = `${texts.title} · warnd`;
 }
 
 async function refresh() {
