@@ -19,7 +19,7 @@ from warnd.charts.mail import draw_chart
 from warnd.charts.mail_map import SiteMap, draw_map
 from warnd.charts.site import Chart
 from warnd.config.settings import Settings
-from warnd.core import languages, times
+from warnd.core import languages, numbers, times
 from warnd.core.errors import InputError
 from warnd.core.messages import Attachment, Message
 
@@ -230,7 +230,7 @@ def add_filters(environment: Environment, timezone: str) -> None:
     environment.filters.update(
         local=lambda at_s: times.local(at_s, timezone),
         span=lambda seconds: languages.translated(times.span(seconds)),
-        figure=_figure,
+        figure=lambda value, *beside: languages.decimal(numbers.figure(value, *beside)),
         decimal=languages.decimal,
         translated=languages.translated,
     )
@@ -240,12 +240,6 @@ def add_filters(environment: Environment, timezone: str) -> None:
 def _names(get_names: Callable[..., Any], width: str, language: str) -> list[str]:
     names = get_names(width, locale=language)
     return [names[number].removesuffix(".") for number in sorted(names)]
-
-
-def _figure(value: float) -> str:
-    """Show rain to a tenth of a millimetre, and small scores to three significant figures."""
-    shown = f"{value:.1f}".removesuffix(".0") if abs(value) >= 10 else f"{value:.3g}"
-    return languages.decimal(shown)
 
 
 def _template_fault(error: Exception, folder: Path) -> InputError:

@@ -22,12 +22,11 @@ from warnd.charts.colours import style_sheet
 from warnd.charts.svg import draw_panel
 from warnd.core.errors import InputError
 from warnd.core.languages import N_, _, decimal
-from warnd.core.numbers import figure
 from warnd.core.times import Clock, wall_clock
 from warnd.service.sites.watchlist import Watchlist
 from warnd.store.database import Store
 from warnd.store.outbox import WARNING_PATIENCE_S
-from warnd.web import access, api, forms, gauge_forms, pages, publishing, signs
+from warnd.web import access, api, forms, gauge_forms, pages, publishing, signs, situation
 from warnd.web.context import Console, close_store, is_insider
 from warnd.web.faults import on_page
 from warnd.web.gauge_forms import MAX_SHEET_BYTES
@@ -87,7 +86,7 @@ def create_app(watchlist: Watchlist, clock: Clock = wall_clock) -> Flask:
     for fault in (InputError, sqlite3.Error):
         app.register_error_handler(fault, _unavailable)
     app.add_url_rule("/static/colours.css", "colours", _colours)
-    for module in (access, pages, forms, gauge_forms, publishing, api):
+    for module in (access, pages, situation, forms, gauge_forms, publishing, api):
         app.register_blueprint(module.routes)
     return app
 
@@ -105,7 +104,6 @@ def _set_up_templates(app: Flask, console: Console) -> None:
     app.jinja_loader = FileSystemLoader([Path(__file__).parent / "templates", SHIPPED_TEMPLATES])
     add_filters(app.jinja_env, console.settings.timezone)
     app.jinja_env.filters["thousands"] = lambda number: decimal(f"{number:,}")
-    app.jinja_env.filters["figure"] = lambda value, *beside: decimal(figure(value, *beside))
     app.jinja_env.tests["finite"] = isfinite
     app.jinja_env.globals.update(
         console=console,

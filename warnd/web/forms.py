@@ -40,7 +40,8 @@ class PlaceForm(NamedTuple):
 
 
 def _acknowledge(officer: Officer, place: str, why: str) -> str:
-    return acknowledge(officer, [place], why)
+    sites_seen_s = int(typed("sites")[:12]) if typed("sites").isdecimal() else None
+    return acknowledge(officer, [place], why, sites_seen_s)
 
 
 def _silence(officer: Officer, place: str, why: str) -> str:
@@ -127,7 +128,7 @@ def acknowledge_by_link(token: str) -> ResponseReturnValue:
         return render_template("dead_link.html", cause=fault.cause), 404
     return form_page(
         "link.html",
-        lambda officer: acknowledge_link(officer, token, typed("why")),
+        lambda officer: acknowledge_link(officer, token, typed("why"), bool(typed("sites"))),
         url_for("forms.acknowledge_by_link", token=token),
         link=link,
     )
