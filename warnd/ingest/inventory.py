@@ -195,7 +195,7 @@ def _clocks(table: Table, names: list[str], notes: list[str]) -> tuple[NDArray, 
     if not readable.all():
         vague = quoted(column.cell(int(readable.argmin())))
         notes.append(
-            f"Landslides known only by date, as a time such as {vague} is none: "
+            f"Landslides known only by date, as their time is vague, like {vague}: "
             f"{(~readable).sum():,}."
         )
     is_midnight = timed & (clock_s == 0)

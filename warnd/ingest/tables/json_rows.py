@@ -132,6 +132,11 @@ class _Lists:
                 self.add_items(value, prefix + name, row)
             else:
                 beside[prefix + name] = value
+        if beside:
+            self._add_lists(beside, row)
+
+    def _add_lists(self, beside: dict[str, list[Any]], row: _Row) -> None:
+        """Make rows of the lists that run beside a list of times, and fields of any others."""
         times = next((own for own, values in beside.items() if _is_time(values[0])), "")
         series = {
             own: beside[own] for own in beside if len(beside[own]) == len(beside.get(times, ()))

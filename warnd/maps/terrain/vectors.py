@@ -98,7 +98,8 @@ def _read_rows(
     if inventory and not columns:
         coordinates.refuse_unread_places(table, form, names)
     if not columns:
-        cure = f"Name them lat and lon, or x and y. {table.list_columns()}"
+        how = "Set lat_column and lon_column" if inventory else "Name them lat and lon, or x and y"
+        cure = f"{how}. {table.list_columns()}"
         raise InputError(path, "it has no columns of coordinates", cure)
     if not inventory:
         coordinates.refuse_unusable(table, found, names._replace(crs=""))
