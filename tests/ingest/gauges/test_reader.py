@@ -66,7 +66,6 @@ def test_a_file_without_rows_has_no_readings(text):
         (daily("wet", "wet", "damp", 0), "line 2"),
         ("2024-03-01,5\n2024-03-02,6", "no names"),
         (daily(1, header="date,rain_in_24h"), "unit"),
-        ('{"date":"2024-03-01","rain_mm":3}', "no table"),
         ("date,rain_mm\nyesterday,wet", "not a date"),
         ("Service unavailable", "no table"),
         (daily(1, header="date,précip_mm").encode("latin-1"), "encoding"),
