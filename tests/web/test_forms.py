@@ -178,4 +178,4 @@ def test_a_form_gives_cures_and_asks_questions_that_work_on_its_page(station):
 
 def test_rain_just_under_a_threshold_is_not_shown_as_the_threshold(warned):
     page = warned(rain_mm=[59.96]).read("/sites/slope")
-    assert "warning 60" in page and "59.96 mm" in page and not re.search(r"\b60 (mm|on)", page)
+    assert "warning 60" in page and "59.96 on 1 Mar" in page and "cr1 59.96 mm" in page

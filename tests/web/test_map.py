@@ -47,6 +47,7 @@ def test_the_map_has_relief_roads_zones_gauges_and_rain_all_from_this_host(stati
 
     assert 'class="road warning"' in page and 'class="border" d="M' in page
     assert "wet: 72 mm in the 24 hours to 2 Mar, 01:00" in page and "dead: silent" in page
+    assert re.search(r'of-zone"[^>]*>São Sebastião<', page)
     assert 'class="rainfall"' in page and station.site()["rain_24h_mm"] == 72
     assert not re.search(r'(href|src)="(\w+:)?//', page)
     relief, roads = map(html.unescape, re.findall(r'href="(/map/[^"]+)"', page))

@@ -106,11 +106,13 @@ def _check_dem(path: Path) -> None:
 def _heights(path: Path, frame: MapFrame) -> NDArray[np.float32]:
     """Read a DEM onto the pixels of a frame, in its own unit of height."""
     require_extra("research", "rasterio")
-    from rasterio.transform import from_bounds
+    from rasterio import Affine
 
     from warnd.maps.terrain import raster
     from warnd.maps.terrain.grid import WGS84, RasterGrid
 
-    pixels = RasterGrid(WGS84, from_bounds(*frame.area, _WIDTH, _HEIGHT), _HEIGHT, _WIDTH)
+    west, south, east, north = frame.area
+    steps = Affine((east - west) / _WIDTH, 0, west, 0, (south - north) / _HEIGHT, north)
+    pixels = RasterGrid(WGS84, steps, _HEIGHT, _WIDTH)
     is_enlarged = raster.read_grid(path).cell_m > _pixel_m(frame)
     return raster.read_layer(path, pixels, "cubic_spline" if is_enlarged else "bilinear")

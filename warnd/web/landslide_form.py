@@ -33,6 +33,8 @@ def _question_if_far(site: str, lat: float, lon: float) -> None:
     index = console.index
     if (number := index.numbers.get(site)) is None or np.isnan(index.lat[number]):
         return
+    if index.encloses(site, np.array([[lon, lat]]))[0]:
+        return
     distances_km = distance_km(lon, lat, index.lon, index.lat)
     # It may lie anywhere along a road.
     lines_km = [

@@ -1,5 +1,6 @@
 """Finding room for the labels of a map, in per cent of its sides, so that none hides another."""
 
+from collections.abc import Iterable
 from unicodedata import east_asian_width
 
 _MOST_LETTERS = 22
@@ -30,10 +31,9 @@ class LabelSpace:
         self._taken.append((x - 1, y - 1.5, x + 1, y + 1.5))
         return side and f"close {side}"
 
-    def near(self, x: float, y: float, label: str) -> tuple[float, float] | None:
-        """Take room for a label on, above or below a point, and give where its middle is."""
-        free = (y + down for down in (0, -5, 5, -10, 10, -15, 15) if self._take(x, y + down, label))
-        return next(((round(x, 1), round(at, 1)) for at in free), None)
+    def first_free(self, spots: Iterable[tuple[int, int]], label: str) -> tuple[int, int] | None:
+        """Take room for a label at the first of some spots that has it."""
+        return next((spot for spot in spots if self._take(*spot, label)), None)
 
     def _beside(self, x: float, y: float, label: str, radius: float) -> str:
         across, down = radius + _width(label) / 2, 1.5 * radius + _LINE_HEIGHT / 2

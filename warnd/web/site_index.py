@@ -12,11 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from warnd.config.fields import read_text
+from warnd.config.layers import LayerFormat
 from warnd.config.settings import Settings
 from warnd.core.errors import InputError
 from warnd.core.levels import DataState, Level
 from warnd.core.text import searchable
 from warnd.ingest.layers.reader import read_layer
+from warnd.ingest.layers.shapes import Kind, Shape
 from warnd.store import ranking
 from warnd.store.database import Store
 from warnd.web.map_frame import Lines, Mask
@@ -106,6 +108,12 @@ class SiteIndex:
         """Mark the sites of a zone."""
         return np.isin(np.arange(len(self.ids)), self.zones[zone_id])
 
+    def encloses(self, place_id: str, points: NDArray[np.float64]) -> Mask:
+        """Mark the points within a place's outline. Rows are longitude and ascending latitude."""
+        lines = self.shapes.get(place_id, ())
+        rings = [line for line in lines if (line[0] == line[-1]).all()]
+        return Shape(Kind.Polygon, [rings] if rings else []).holds(points)
+
     def places_named(self, words: Sequence[str]) -> list[str]:
         """List the sites and zones whose id or name has all of some `search_words`."""
         return [key for key, text in self._searched.items() if all(one in text for one in words)]
@@ -150,7 +158,7 @@ def _read_lines(drawn: Path | str) -> list[NDArray[np.float64]]:
 
 def read_layer_lines(path: Path) -> list[NDArray[np.float64]]:
     """Read every line and ring of a vector layer, as rows of longitude and latitude."""
-    return [run for shape in read_layer(path).shapes if shape for run in shape.runs]
+    return [run for shape in read_layer(path, LayerFormat()).shapes if shape for run in shape.runs]
 
 
 def _middle_of(line: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -30,6 +30,7 @@ _DOTS_WIDTH = 400
 _NEIGHBOURS = 3
 _FRAMES_KEPT = 16
 _MOST_LABELS, _MOST_OUTLINES, _MOST_GAUGES = 12, 20, 300
+_ZONE_REACH = 14  # from its middle to its name, if it has no border
 _GAUGE_REACH_DEG = 0.1  # how far beyond the sites a whole map goes to take in a gauge
 
 
@@ -250,15 +251,33 @@ def _labelled(marker: MapMarker, space: LabelSpace) -> MapMarker:
 
 
 def _zone_names(index: SiteIndex, frame: MapFrame, space: LabelSpace) -> list[MapZone]:
-    """Name each zone near the middle of its sites, if there is room."""
-    named, x, y = [], frame.x(index.lon), frame.y(index.lat)
-    in_view = frame.area.holds(index.lon, index.lat)
-    shown = {key: own for key, sites in index.zones.items() if len(own := sites[in_view[sites]])}
-    for zone_id, own in shown.items() if len(shown) <= _MOST_OUTLINES else ():
+    """Name each zone where there is room, if few enough are in view."""
+    named = []
+    for zone_id, spots in _zone_spots(index, frame).items():
         label = space.shortened(console.settings.name_of(zone_id))
-        if at := space.near(float(x[own].mean()), float(y[own].mean()), label):
+        if at := space.first_free(spots, label):
             named.append(MapZone(*at, zone_id, label))
     return named
+
+
+@lru_cache(maxsize=_FRAMES_KEPT)
+def _zone_spots(index: SiteIndex, frame: MapFrame) -> dict[str, list[tuple[int, int]]]:
+    """List where each zone's name could go, the nearest to the middle of its sites first."""
+    in_view = frame.area.holds(index.lon, index.lat)
+    shown = {key: own for key, sites in index.zones.items() if len(own := sites[in_view[sites]])}
+    if len(shown) > _MOST_OUTLINES:
+        return {}
+    y, x = (axis.ravel() for axis in np.mgrid[88:8:-4, 8:96:4])
+    west, south, east, north = frame.area
+    points = np.column_stack([west + (east - west) * x / 100, north - (north - south) * y / 100])
+    spots = {}
+    for zone_id, own in shown.items():
+        away = np.hypot(x - frame.x(index.lon[own]).mean(), y - frame.y(index.lat[own]).mean())
+        within = (
+            index.encloses(zone_id, points) if index.shapes.get(zone_id) else away < _ZONE_REACH
+        )
+        spots[zone_id] = [(int(x[n]), int(y[n])) for n in away.argsort() if within[n]]
+    return spots
 
 
 def _outlines(index: SiteIndex, frame: MapFrame) -> list[str]:
