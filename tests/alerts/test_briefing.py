@@ -9,16 +9,20 @@ from datetime import date
 
 import pytest
 
+from tests.support.console import Visitor
 from tests.support.mailserver import html_of, sheet_of, text_of
 from tests.support.station import at
 from warnd.alerts import undelivered
 from warnd.alerts.briefing import Region
 from warnd.alerts.drafts import draft_digest, draft_news, draft_removal
+from warnd.alerts.earthquakes import draft_notice
 from warnd.alerts.notices import Notice
 from warnd.alerts.report import Mark, OutlookReport, PlaceReport, Reason, SourceReport, Worsening
 from warnd.alerts.sheets import as_attachments
 from warnd.alerts.wording import Writer
 from warnd.config.places import Zone
+from warnd.core.earthquakes import Place, Quake, ShakenSite
+from warnd.core.hazard_bands import COVERAGE
 from warnd.core.messages import Kind
 from warnd.store.feeds import OpenProblem
 from warnd.store.outbox import Undelivered
@@ -93,6 +97,9 @@ def wordy_drafts(count):
         "undelivered": [Undelivered("a@example.org", LONG_NAME, NOW_S, "", LONG_TEXT)] * count,
     }
     yield draft_digest("duty", NOW_S, sites, region, changes=notices, crossings=notices, **health)
+    quake, method = Quake("us1", NOW_S, 6.5, 0, 0, 10, "Hills"), {"model": "m", "radius_m": 300}
+    shaken = [ShakenSite(Place(s.id, s.name, 0, 0), 20, 40, COVERAGE, 0.05) for s in sites]
+    yield draft_notice("duty", NOW_S, quake, shaken, {}, None, notes=[LONG_TEXT] * 5, **method)
     yield draft_removal("duty", NOW_S, sites)
     missed = [undelivered.Missed(2, NOW_S, "x " * 70, "duty")] * count
     yield undelivered.draft_missed(count, missed, NOW_S)
@@ -162,6 +169,15 @@ def test_a_zones_acknowledgement_covers_only_the_site_alerts_that_its_message_kn
     station.run_at(at(1, 9))
     said = station.command("ack", *command, "--sites").out
     assert "at b is acknowledged" in said and "at c is acknowledged" not in said
+
+
+def test_the_console_gives_the_same_briefing_and_owns_up_when_it_is_stale(station, stormy):
+    visitor = Visitor(station)
+    page = visitor.read("/situation")
+    assert "1. c Warning 1.5 times the threshold." in page and "blind" not in page
+    assert "\n2,a,'=Ápice(),site,north,warning," in visitor.get("/situation.csv").text
+    station.now_s = at(2)
+    assert "3 sites are blind" in visitor.read("/situation")
 
 
 def test_sheets_too_large_for_a_mail_server_are_zipped():

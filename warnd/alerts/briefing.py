@@ -221,10 +221,10 @@ class Briefing:
         if len(sites) < 2:
             return None
         zone_ids = (z for site in self.sites for z in self.region.zones_of.get(site.id, ()))
-        places = [self.region.zones[zone_id] for zone_id in dict.fromkeys(zone_ids)]
-        shapes = [one.shape for one in [*places, *self.region.sites.values()] if one.shape]
+        shapes = [self.region.zones[zone_id].shape for zone_id in dict.fromkeys(zone_ids)]
+        shapes += [site.shape for site in self.region.sites.values()]
         others = [(one.lon, one.lat) for one in self.region.sites.values() if one.lat is not None]
-        return SiteMap(sites, others, shapes)
+        return SiteMap(sites, others, list(filter(None, shapes)))
 
 
 def _grouped(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[list[Item]]:

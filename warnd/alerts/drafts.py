@@ -75,9 +75,10 @@ def draft_news(
         "ack_command": ack_command([place.id for place in to_acknowledge]),
     }
     places = [report.id for notice in notices for report in [notice.place, *notice.sites]]
-    image = briefing.map or (None if charted.sites or charted.date is None else chart(charted.id))
+    image = None if charted.sites or charted.date is None else chart(charted.id)
     level = Level.named(worst.level)
-    return Draft(at_s, recipient, str(kind), level, facts, tuple(places), image, sheets=sheets)
+    draft = Draft(at_s, recipient, str(kind), level, facts, tuple(places), image)
+    return draft._replace(map=briefing.map, sheets=sheets)
 
 
 def _with_reports(
@@ -205,8 +206,8 @@ def draft_digest(
         "places": (notable + [r for r in sites[: 5 * IN_FULL] if not _is_notable(r)])[:MOST_LINES],
         **{key: entries[:MOST_LINES] for key, entries in health.items()},
     }
-    level, image = Level.named(ranked[0].level), briefing.map if notable else None
-    return Draft(at_s, recipient, str(Kind.DIGEST), level, facts, image=image, sheets=sheets)
+    level, site_map = Level.named(ranked[0].level), briefing.map if notable else None
+    return Draft(at_s, recipient, str(Kind.DIGEST), level, facts, map=site_map, sheets=sheets)
 
 
 def as_they_stand(places: Sequence[PlaceReport]) -> list[Notice]:

@@ -123,8 +123,9 @@ def as_csv(rows: Sequence[Row], timezone: str) -> bytes:
         value = row.get(name)
         if isinstance(value, list):
             return " ".join(map(translated, value))
-        is_instant = name.endswith("_s") and isinstance(value, int)
-        return f"{local(value, timezone):%Y-%m-%d %H:%M}" if is_instant else value
+        if name.endswith("_s") and isinstance(value, int):
+            return f"{local(value, timezone):%Y-%m-%d %H:%M}"
+        return value
 
     stream, header = io.StringIO(), [name.removesuffix("_s") for name in names]
     write_csv(stream, header, ([cell(row, name) for name in names] for row in rows))

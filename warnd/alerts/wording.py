@@ -42,12 +42,13 @@ class Draft(NamedTuple):
     level: int
     facts: dict[str, Any]
     places: tuple[str, ...] = ()
-    image: Chart | SiteMap | bytes | None = None
+    image: Chart | bytes | None = None
     text_only: bool = False
     link: str = ""
     layout: str = ""
     may_be_empty: bool = False  # its text is only an addition to its subject
     language: str | None = None  # of a message that has no recipient
+    map: SiteMap | None = None  # the shipped layouts show it in place of the image
     sheets: Mapping[str, Sequence[Row]] = {}  # by name; attached if its text refers to them
     attachments: tuple[Attachment, ...] = ()  # attached in any case
 
@@ -89,7 +90,13 @@ class Writer:
             return self._write(draft, ())
 
     def _write(self, draft: Draft, folders: tuple[Path, ...]) -> Message:
-        settings, image = self.settings, draft.image
+        def template_for(own: str, general: str) -> Template:
+            environment = self._environment(folders, general.endswith(".html"))
+            return environment.select_template([f"{draft.layout or draft.kind}.{own}", general])
+
+        # An operator's layout may call its picture a chart.
+        has_map = bool(draft.map) and _is_shipped(template_for("html", "places.html"))
+        settings, image = self.settings, draft.map if has_map else draft.image
         if isinstance(image, Chart | SiteMap):
             image = None if draft.text_only else self._draw(image, folders)
         facts = {
@@ -100,20 +107,17 @@ class Writer:
             "link": draft.link,
             "report_link": settings.public_url and f"{settings.public_url}/situation",
             "has_console": settings.web is not None,
+            "has_map": has_map,
             "has_image": image is not None,
             **draft.facts,
         }
         told = draft.facts.get("in_full", ())
 
-        def template_for(own: str, general: str) -> Template:
-            environment = self._environment(folders, general.endswith(".html"))
-            return environment.select_template([f"{draft.layout or draft.kind}.{own}", general])
-
         def body(own: str, general: str) -> tuple[str, Room]:
             template, is_html = template_for(own, general), own == "html"
             most_words = MOST_WORDS - count_words(subject)
             text, room = fit(lambda room: template.render(facts, room=room), most_words, is_html)
-            if Path(template.filename or "").parent == SHIPPED_TEMPLATES:
+            if _is_shipped(template):
                 return text, room
             if not (text.strip() or draft.may_be_empty):
                 raise ValueError(f"{template.name} gives an empty message")
@@ -163,6 +167,10 @@ class Writer:
         if folders:
             return self._own_environment(self.settings.timezone, html, folders)
         return shipped_environment(self.settings.timezone, html)
+
+
+def _is_shipped(template: Template) -> bool:
+    return Path(template.filename or "").parent == SHIPPED_TEMPLATES
 
 
 @cache

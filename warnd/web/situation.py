@@ -10,11 +10,13 @@ from warnd.alerts.drafts import as_they_stand, with_short_names
 from warnd.alerts.notices import Notice
 from warnd.alerts.sheets import as_csv, place_rows
 from warnd.charts.mail_map import draw_map
+from warnd.core.levels import DataState
 from warnd.core.messages import Kind
 from warnd.service.sites.records import SiteRecords
 from warnd.service.sites.storm_history import comparer_at
 from warnd.web.access import Visitors, open_to
 from warnd.web.context import console, report_on, request_store
+from warnd.web.signs import is_stalled
 
 routes = Blueprint("situation", __name__)
 
@@ -29,7 +31,7 @@ def report() -> str:
     briefing = Briefing(with_short_names(notices), region, compare)
     words = current_app.jinja_env.get_template("briefing.words.txt").module
     picture = b64encode(draw_map(briefing.map, words)).decode() if briefing.map else ""
-    facts = {"briefing": briefing, "picture": picture, "has_image": bool(picture)}
+    facts = {"briefing": briefing, "picture": picture, "has_image": bool(picture), "has_map": True}
     facts |= {"kind": str(Kind.DIGEST), "at_s": console.clock()}
 
     def render(room: Room) -> str:
@@ -48,4 +50,7 @@ def sheet() -> Response:
 
 
 def _notices() -> list[Notice]:
-    return as_they_stand(list(map(report_on, console.settings.sites | console.settings.zones)))
+    places = list(map(report_on, console.settings.sites | console.settings.zones))
+    if is_stalled():  # nothing may look calm while nothing is scored
+        places = [place.model_copy(update={"data": str(DataState.BLIND)}) for place in places]
+    return as_they_stand(places)
