@@ -90,6 +90,16 @@ def test_the_key_reaches_no_other_host_and_no_message(station):
         assert "on another host" in problems(station)
 
 
+def test_json_has_no_last_line_to_wait_for(station):
+    set_gauge(station, 'unit = "mm"', 'path = "main.json"')
+    rows = [{"date": "2024-03-01", "rain": 1}, {"date": "2024-03-02", "rain": 2}]
+    station.write("main.json", json.dumps(rows[:1], indent=1) + "\n")
+    station.cycle(1)
+    station.write("main.json", json.dumps(rows, indent=1))
+    station.cycle(2)
+    assert stored_mm(station) == {0: 1, 24: 2}
+
+
 def test_times_in_an_address():
     url = "{start}&{start:%d/%m/%Y %H:%M%z}&{end:%Y%m%d%HZ}"
     assert with_times(url, at(0, 2), at(1, 2), "America/Bogota") == (

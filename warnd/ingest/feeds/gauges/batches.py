@@ -19,6 +19,7 @@ from warnd.ingest.feeds.gauges.future_rows import (
     too_far_ahead,
     unmeasured,
 )
+from warnd.ingest.tables.contents import is_json
 
 SETTLE_S = 30  # how long a last line may take to be finished
 NOTES_STAND_S = 7 * DAY_S
@@ -139,7 +140,7 @@ class GaugeReader:
         as_found = sha256(content).hexdigest()
         # With no time of writing to go by, a table is fresh until it has been fetched twice.
         fresh = as_found != before.as_found if written_s is None else age_s(written_s) < SETTLE_S
-        is_text = b"\0" not in content[:1_000]
+        is_text = b"\0" not in content[:1_000] and not is_json(content)  # and so has lines
         unfinished = (
             is_text and self._last_file_read(context).ends_in_newline and not ends_in_newline
         )
