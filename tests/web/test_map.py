@@ -53,7 +53,8 @@ def test_the_map_has_relief_roads_zones_gauges_and_rain_all_from_this_host(stati
     relief, roads = map(html.unescape, re.findall(r'href="(/map/[^"]+)"', page))
     shade = np.array(Image.open(BytesIO(visitor.get(relief).data)))[300]
     assert shade[250] > 180 and shade[550] < 80  # lit from the north-west
-    assert re.search(r'd="M10,50 90,50"', visitor.get(roads).text)  # a margin of a quarter
+    # The frame is 1,000 m by 750 m, and its middle is half-way from the road to its gauge.
+    assert re.search(r'd="M10,56.[68] 90,56.[68]"', visitor.get(roads).text)
 
     for words in ("sao sebastiao", "SÃO-SEBASTIÃO"):
         assert "Zones São Sebastião 1 site Warning 1 of 1 site" in visitor.read(f"/?q={words}")
