@@ -103,6 +103,16 @@ def test_an_operators_own_advice_is_left_as_written():
             assert translated(advice) == advice
 
 
+def test_a_log_entry_keeps_its_names_and_its_reason():
+    with in_language("it"):
+        assert translated("The warning at S. Giovanni and Paolo is acknowledged.") == (
+            "Preso in carico l'avviso di allarme per S. Giovanni and Paolo."
+        )
+        assert translated('This replaces the silence until 09:00, by Ana ("high and 2.5").') == (
+            "Sostituisce il silenziamento fino al 09:00, di Ana («high and 2.5»)."
+        )
+
+
 @pytest.mark.parametrize("faulty", ["%(nivel)s", "sem nível", "%(level)s 5%", "<b>%(level)s", ""])
 def test_a_faulty_translation_gives_way_to_english(faulty):
     assert Catalogue([Message("at %(level)s", faulty)]).find("at %(level)s") is None

@@ -14,6 +14,7 @@ import warnd
 from warnd.analysis.calibration.hazard_scores import general_formulas
 from warnd.core.catalogues import LOCALE_FOLDER, STORED, fault_in
 from warnd.core.languages import LANGUAGES
+from warnd.core.levels import Level
 from warnd.engine.rules.pack import load_pack, shipped_packs
 
 SOURCE = Path(warnd.__file__).parent
@@ -32,8 +33,8 @@ def marked_texts() -> Catalog:
             where = [(path.relative_to(SOURCE).as_posix(), None)]
             for text, context, is_stored in read(path.read_bytes()):
                 found.add(text, None, where, auto_comments=[STORED] * is_stored, context=context)
-    for text in _words_of_packs():
-        found.add(text, None, [("rules", None)], auto_comments=[STORED])
+    for text in [*map(str, Level), "Actual", "Exercise", "Test", *_words_of_packs()]:
+        found.add(text, None, auto_comments=[STORED])
     return found
 
 

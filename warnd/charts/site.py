@@ -89,7 +89,7 @@ def chart_of(
     values = {name: site_levels.daily(name)[-day_count:] for name in pack.names}
     # A rolling `cr1` is not the day's rain, so its thresholds do not belong over those bars.
     name = "daily_rain" if series.rolls else "cr1"
-    rain = Panel(name, N_("daily rain"), "mm", series.rain_mm[-day_count:], {})
+    rain = Panel(name, N_(N_("daily rain")), "mm", series.rain_mm[-day_count:], {})
     stop_day = series.first_day + len(series.days)
     return Chart(
         [date_of(day) for day in range(stop_day - len(days), stop_day)],
@@ -115,7 +115,7 @@ def hourly_chart_of(site_levels: SiteLevels, most_panels: int = _MOST_PANELS) ->
 
     rain_mm = np.sum(series.steps["rain_um"][held] * covered, axis=1) / UM_PER_MM
     rain_mm[~covered.any(axis=1)] = np.nan
-    rain = Panel("hourly_rain", N_("hourly rain"), "mm", rain_mm, {})
+    rain = Panel("hourly_rain", N_(N_("hourly rain")), "mm", rain_mm, {})
     starts_s, first = series.times.start_s(positions[:, 0]), record.sources[0]
     flags = series.days["flags"][series.times.day_of(positions[:, 0])]
     from_first = overlapping(

@@ -21,6 +21,10 @@ _MARKUP = re.compile(r'<[^<>]*>|[<>&"]')
 _CLAUSE_END = re.compile(r"(?<=[.;]) ")
 _NUMBER = re.compile(r"-?\d[\d,]*(\.\d{1,4})?%?")  # not a coordinate, which is pasted into maps
 _LEAST_TELLING = 15  # a text with fewer characters of its own could match by chance
+# A placeholder's name may say what fills it: a number, a time, or a person's own words.
+_VALUE_PATTERNS = dict.fromkeys(("n", "count"), r"(\d[\d,.]*)")
+_VALUE_PATTERNS |= dict.fromkeys(("start", "end"), r"(\d[^a-z]*:[^a-z]*)")
+_VERBATIM = {"name", "site", "gauge", "source", "who", "why"}
 
 
 def forms_of(text: str | Iterable[str] | None) -> list[str]:
@@ -61,7 +65,7 @@ class _StoredText:
         if self.longest not in text or (text.endswith((".", ";")) and not self.fixed[-1]):
             return None
         names = _PLACEHOLDER.findall(self.original)
-        groups = [r"(\d[\d,.]*)" if name in ("n", "count") else "(.+?)" for name in names]
+        groups = [_VALUE_PATTERNS.get(name, "(.+?)") for name in names]
         parts = zip(map(re.escape, self.fixed), [*groups, ""], strict=True)
         match = re.fullmatch("".join(fixed + group for fixed, group in parts), text)
         return match and dict(zip(names, match.groups(), strict=True))
@@ -97,11 +101,12 @@ class Catalogue:
             return text
         clauses, done = _CLAUSE_END.split(text), []
         while clauses:
-            sizes = (size for size in self._by_clauses if size <= len(clauses))
-            runs = ((size, self._run(" ".join(clauses[:size]), size)) for size in sizes)
-            size, translation = next((run for run in runs if run[1]), (1, clauses[0]))
+            # The stop in a name such as "S. Giovanni" makes one clause look like two.
+            tries = [*((size, size) for size in self._by_clauses), (2, 1), (3, 1)]
+            runs = ((n, self._run(" ".join(clauses[:n]), size)) for n, size in tries)
+            taken, translation = next((run for run in runs if run[1]), (1, clauses[0]))
             done.append(translation)
-            del clauses[:size]
+            del clauses[:taken]
         return " ".join(done)
 
     def _run(self, text: str, size: int) -> str:
@@ -109,7 +114,8 @@ class Catalogue:
         bare = text.rstrip(".;")
         if whole := self._match(text, size):
             return whole
-        found = bare != text and self._match(bare, size)
+        listed = [self._match(item, size) for item in bare.split(", ")]
+        found = self._match(bare, size) or (all(listed) and ", ".join(listed))
         return found + text[len(bare) :] if found else ""
 
     def _match(self, text: str, size: int = 1, is_value: bool = False) -> str:
@@ -120,11 +126,12 @@ class Catalogue:
                 return stored.translation
             # An operator's own sentence must not be taken for "%(first)s and %(last)s".
             if is_value or stored.is_telling or all(map(self._is_plain, values.values())):
-                return stored.translation % {name: self._value(v) for name, v in values.items()}
+                own = {name: self._value(v) for name, v in values.items() if name not in _VERBATIM}
+                return stored.translation % (values | own)
         return ""
 
     def _is_plain(self, value: str) -> bool:
-        return value in self._stored or not any(map(str.isalpha, value))
+        return value in self._stored or not any(map(str.islower, value))
 
     def _value(self, value: str) -> str:
         """Translate what filled a placeholder: a number, a marked text, or a list of names."""

@@ -70,4 +70,5 @@ def stamp(instant_s: int, timezone: str) -> str:
 def period(start_s: int, end_s: int, timezone: str) -> str:
     """Write a period in local time, as in "2024-01-31 09:00 to 10:00 CET"."""
     start, end = local(start_s, timezone), stamp(end_s, timezone)
-    return f"{start:%Y-%m-%d %H:%M} to {end.removeprefix(f'{start:%Y-%m-%d} ')}"
+    end = end.removeprefix(f"{start:%Y-%m-%d} ")
+    return N_("%(start)s to %(end)s", start=f"{start:%Y-%m-%d %H:%M}", end=end)

@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 from warnd.alerts.report import Mark, PlaceReport
 from warnd.config.loading import LoadedSettings
 from warnd.core.errors import InputError
+from warnd.core.languages import N_
 from warnd.core.levels import Level
 from warnd.core.orders import Order
 from warnd.core.text import first_few
@@ -86,7 +87,7 @@ def acknowledge(
         for place in dict.fromkeys(place_ids):
             name, state = officer.name_of(place), find_state(officer.store, place)
             if state is None or state.level < Level.WATCH:
-                raise InputError(name, "no alert is in force there", 'See "warnd status".')
+                raise InputError(name, N_("no alert is in force there"), 'See "warnd status".')
             alerts.append(Alert(place, state.level, state.since_s))
         if sites_seen_s is not None:
             alerts = _with_sites(officer, alerts, sites_seen_s)
@@ -104,7 +105,9 @@ def acknowledge_shown(officer: Officer, alerts: Collection[Alert], why: str = ""
             for alert in open_alerts(officer, Level.WARNING)
             if alert.place not in shown and _has_recipients(officer.settings, alert.place)
         ]
-    still = [f"Still to be acknowledged: {first_few(waiting)}."] if waiting else []
+    still = (
+        [N_("Still to be acknowledged: %(sites)s.", sites=first_few(waiting))] if waiting else []
+    )
     return "\n".join(lines + still)
 
 
@@ -165,10 +168,9 @@ def acknowledge_link(officer: Officer, token: str, why: str = "", with_sites: bo
         sent, _ = _sent_link(officer.store, officer.settings, token, officer.now_s)
         officer = replace(officer, who=officer.who.strip() or sent.recipient)
         if sent.alerts:
-            how = f", by the link sent to {sent.recipient}"
             alerts = _with_sites(officer, sent.alerts, sent.sent_s) if with_sites else sent.alerts
-            return "\n".join(_acknowledge(officer, alerts, why, how))
-        sentence = f"The link in the drill sent to {sent.recipient} works."
+            return "\n".join(_acknowledge(officer, alerts, why, sent.recipient))
+        sentence = N_("The link in the drill sent to %(who)s works.", who=sent.recipient)
         officer.record("ack", "", why, sentence)
         return sentence
 
@@ -190,7 +192,7 @@ def _sent_link(
 ) -> tuple[SentLink, int]:
     link_id, expires_s = open_token(settings, token, now_s)
     if not (sent := find_link(store, link_id)):
-        raise InputError("this link", "its message is not on record", OTHER_WAYS)
+        raise InputError(N_("this link"), N_("its message is not on record"), OTHER_WAYS)
     return sent, expires_s
 
 
@@ -217,15 +219,17 @@ def _as_it_stands(store: Store, settings: LoadedSettings, alert: Alert) -> Linke
     return found._replace(newer=Newer(found.level_now, state.since_s, is_worse, mark))
 
 
-def _acknowledge(officer: Officer, alerts: Iterable[Alert], why: str, how: str) -> list[str]:
+def _acknowledge(officer: Officer, alerts: Iterable[Alert], why: str, link_to: str) -> list[str]:
     """Acknowledge the open alerts, and return a sentence on each: first, those that still wait."""
     waiting: list[str] = []
     settled: list[str] = []
     for alert in alerts:
         found = _as_it_stands(officer.store, officer.settings, alert)
-        what = f"The {found.level} at {found.name}"
+        values = {"level": found.level, "name": found.name, "who": link_to}
         if found.state == "open":
-            sentence = f"{what} is acknowledged{how}."
+            plain = N_("The %(level)s at %(name)s is acknowledged.")
+            by_link = N_("The %(level)s at %(name)s is acknowledged, by the link sent to %(who)s.")
+            sentence = (by_link if link_to else plain) % values
             detail = {"level": alert.level, "alert_s": alert.since_s}
             number = officer.record("ack", alert.place, why, sentence, **detail)
             save_order(officer.store, Order(alert.place, "ack", number, *alert[1:], None))
@@ -233,26 +237,29 @@ def _acknowledge(officer: Officer, alerts: Iterable[Alert], why: str, how: str) 
             sentence = _why_not(officer, found)
             first = found.acknowledged
             if why.strip() and not (first and (first.who, first.why) == (officer.who, why)):
-                note = f"A note on the {found.level} at {found.name}."
+                note = N_("A note on the %(level)s at %(name)s.") % values
                 officer.record("note", alert.place, why, note)
-                sentence += " Your note is kept in the log."
+                sentence += " " + N_("Your note is kept in the log.")
         (waiting if found.newer_waits else settled).append(sentence)
     return waiting + settled
 
 
 def _why_not(officer: Officer, found: LinkedAlert) -> str:
     def by(mark: Mark) -> str:
-        return f"acknowledged by {mark.who} on {officer.time(mark.at_s)}"
+        return N_("acknowledged by %(who)s on %(time)s", who=mark.who, time=officer.time(mark.at_s))
 
-    what = f"The {found.level} at {found.name}"
+    values = {"level": found.level, "name": found.name}
     if found.acknowledged:
-        return f"{what} was already {by(found.acknowledged)}."
+        values["done"] = by(found.acknowledged)
+        return N_("The %(level)s at %(name)s was already %(done)s.") % values
     if not (newer := found.newer):
-        return f"{what} is over."
-    when = officer.time(newer.since_s)
-    change = f"A newer {newer.level} began at {found.name} on {when}"
+        return N_("The %(level)s at %(name)s is over.") % values
+    values["time"] = officer.time(newer.since_s)
+    change = N_("A newer %(level)s began at %(name)s on %(time)s") % (
+        values | {"level": newer.level}
+    )
     if newer.is_worse:
-        change = f"{what} got worse on {when}"
+        change = N_("The %(level)s at %(name)s got worse on %(time)s") % values
     if newer.acknowledged:
-        return f"{change}, and that was {by(newer.acknowledged)}."
-    return f"{change}, and that is NOT acknowledged: see the newest message."
+        return N_("%(change)s, and that was %(done)s.", change=change, done=by(newer.acknowledged))
+    return N_("%(change)s, and that is NOT acknowledged: see the newest message.", change=change)

@@ -10,7 +10,7 @@ from warnd.core.errors import InputError
 from warnd.core.languages import N_
 from warnd.core.rain_limits import judge_rain
 from warnd.core.readings import OPERATOR_RANK, Quality, Readings, ends_s, make_readings, usable
-from warnd.core.text import counted, first_sentences, folded, one_line
+from warnd.core.text import first_sentences, folded, one_line
 from warnd.core.units import DAY_S, HOUR_S, MINUTE_S, SHORTEST_DAY_S, UM_PER_MM
 from warnd.engine.series.availability import overlapping
 from warnd.engine.series.provisional import (
@@ -75,7 +75,7 @@ def propose_reading(
             cause = N_("that is more rain than has ever been measured in such a time")
             raise InputError(period, cause, N_("Check the amount, in millimetres."))
         reading = make_readings(start_s, end_s - start_s, rain_um, quality=quality)
-        summary = f"{period}: {rain_um / UM_PER_MM:g} mm."
+        summary = N_("%(period)s: %(n)s mm.", period=period, n=f"{rain_um / UM_PER_MM:g}")
     return _propose(officer, "correction", gauge, summary, reading, [])
 
 
@@ -98,9 +98,8 @@ def propose_sheet(
     if not table.readings:
         raise InputError(file_name, N_("it holds no readings"), N_("Check the file."))
     if column_value and column_value not in table.readings:
-        raise InputError(
-            file_name, f'it has no rows of gauge "{column_value}"', N_("Check the file.")
-        )
+        cause = N_('it has no rows of gauge "%(gauge)s"', gauge=column_value)
+        raise InputError(file_name, cause, N_("Check the file."))
     found = table.readings[column_value] if column_value else next(iter(table.readings.values()))
     found, notes = found[usable(found)], list(table.notes)
     if (future := found["start_s"] > officer.now_s).any():
@@ -122,8 +121,9 @@ def propose_sheet(
             N_("Readings that are already stored: %(count)s.", count=f"{len(found) - len(new):,}")
         )
     period = times.period(new["start_s"].min(), ends_s(new).max(), gauge.calendar.timezone)
-    count = counted(len(new), "reading")
-    summary = f"{gauge.name}, {period}: {count} from {file_name}."
+    one = N_("%(period)s: 1 reading from %(name)s.")
+    summary = one if len(new) == 1 else N_("%(period)s: %(count)s readings from %(name)s.")
+    summary %= {"period": f"{gauge.name}, {period}", "count": f"{len(new):,}", "name": file_name}
     return _propose(officer, "sheet", gauge, summary, new, notes)
 
 
@@ -138,7 +138,7 @@ def enter(officer: Officer, proposal: ProposedEntry, why: str) -> str:
         number = officer.record(proposal.kind, gauge.name, why, proposal.summary, about_s=about_s)
         arrival = Arrival(gauge.feed, origin_of(number), officer.now_s)
         add_by_hand(officer.store, arrival, gauge.name, readings)
-    return f"{proposal.summary} Recorded as entry {number}."
+    return f"{proposal.summary} " + N_("Recorded as entry %(n)s.", n=number)
 
 
 def origin_of(action: int) -> str:
@@ -206,9 +206,12 @@ def _propose(
     with officer.store.transaction(writing=False):
         rows = day_rows(gauge, readings, officer.now_s)
         effects = level_effects(officer, gauge.name, readings)
-        replaced = [f"This covers {_quoted(one)}." for one in entries_on(officer, gauge, readings)]
+        replaced = [
+            N_("This covers %(entry)s.", entry=_quoted(one))
+            for one in entries_on(officer, gauge, readings)
+        ]
         facts = _stored_facts(officer, gauge, readings)
-    facts.append(Fact(gauge.name, effects, "its effect on the levels has changed"))
+    facts.append(Fact(gauge.name, effects, N_("its effect on the levels has changed")))
     notes = [*first_sentences(replaced, _MOST_REPLACED_SHOWN), *dict.fromkeys(notes)]
     return ProposedEntry(kind, gauge.name, summary, rows, notes, effects, readings, facts)
 
@@ -221,18 +224,21 @@ def _stored_facts(officer: Officer, gauge: StoredGauge, periods: Readings) -> li
     there = gauge.readings[overlapping(gauge.readings, periods)]
     entries = entries_on(officer, gauge, periods)
     change = (
-        f"that period has come under {_quoted(entries[0])}" if entries else "an entry was undone"
+        N_("that period has come under %(entry)s", entry=_quoted(entries[0]))
+        if entries
+        else N_("an entry was undone")
     )
     measured = there[there["rank"] < OPERATOR_RANK][["start_s", "length_s", "value"]]
     return [
         Fact(gauge.name, [entry.id for entry in entries], change),
-        Fact(gauge.name, measured.tolist(), "the gauge has reported anew on that period"),
+        Fact(gauge.name, measured.tolist(), N_("the gauge has reported anew on that period")),
     ]
 
 
 def _quoted(entry: Action) -> str:
     sentence = entry.detail["sentence"].rstrip(".")
-    return f'entry {entry.id} by {entry.who} ({sentence}: "{entry.why}")'
+    quoted = N_('entry %(n)s by %(who)s (%(entry)s: "%(why)s")')
+    return quoted % {"n": entry.id, "who": entry.who, "entry": sentence, "why": entry.why}
 
 
 def _refuse_repeat(officer: Officer, gauge: StoredGauge, proposal: ProposedEntry) -> None:
@@ -245,7 +251,7 @@ def _refuse_repeat(officer: Officer, gauge: StoredGauge, proposal: ProposedEntry
     for entry in entries_on(officer, gauge._replace(readings=last), proposal.readings):
         same = entry.kind == "correction" and entry.detail["sentence"] == proposal.summary
         if same and ends_s(last).max() == ends_s(proposal.readings).max():
-            raise InputError(gauge.name, f"that is already {_quoted(entry)}")
+            raise InputError(gauge.name, N_("that is already %(entry)s", entry=_quoted(entry)))
 
 
 def _part_days(gauge: StoredGauge, readings: Readings, notes: list[str]) -> Readings:
@@ -270,9 +276,8 @@ def _whole_days(gauge: StoredGauge, total: Readings, now_s: int, notes: list[str
     if end_s > now_s:
         end_s = max(now_s - (now_s - start_s) % gauge.step_s, start_s + gauge.step_s)
         until = times.stamp(end_s, gauge.calendar.timezone)
-        notes.append(
-            f"That day is not over. This is its rain up to {until}; later rain adds to it."
-        )
+        note = N_("That day is not over. This is its rain up to %(time)s; later rain adds to it.")
+        notes.append(note % {"time": until})
         return _total_so_far(gauge, total, end_s)
     parts = _parts_of(gauge, total)
     if usable(total)[0]:

@@ -52,14 +52,15 @@ def day_rows(gauge: StoredGauge, new: Readings, now_s: int) -> list[DayChange]:
 def day_rain(day: np.void) -> str:
     """Word one day's rain, as in "12.5 mm, part of the day"."""
     if day["covered_s"] == 0:
-        return N_(N_("missing")) if day["due_s"] else N_(N_("none yet"))
+        return N_("missing") if day["due_s"] else N_("none yet")
     flags = day["flags"]
     remarks = {
-        N_(N_("part of the day")): not flags & rain_arrays.OBSERVED,
-        N_(N_("in a multi-day total")): flags & rain_arrays.MULTI_DAY,
-        N_(N_("doubtful")): flags & rain_arrays.DOUBTFUL,
+        N_("part of the day"): not flags & rain_arrays.OBSERVED,
+        N_("in a multi-day total"): flags & rain_arrays.MULTI_DAY,
+        N_("doubtful"): flags & rain_arrays.DOUBTFUL,
     }
-    return ", ".join([f"{day['rain_um'] / UM_PER_MM:g} mm", *filter(remarks.get, remarks)])
+    amount = N_("%(n)s mm", n=f"{day['rain_um'] / UM_PER_MM:g}")
+    return ", ".join([amount, *filter(remarks.get, remarks)])
 
 
 def level_effects(officer: Officer, gauge_name: str, new: Readings) -> list[str]:
@@ -89,7 +90,8 @@ def level_effects(officer: Officer, gauge_name: str, new: Readings) -> list[str]
             )
         effects.append(effect)
     if len(sites) > MOST_SITES_SHOWN:
-        effects.append(f"{len(sites) - MOST_SITES_SHOWN:,} more sites use this gauge.")
+        more = len(sites) - MOST_SITES_SHOWN
+        effects.append(N_("%(count)s more sites use this gauge.", count=f"{more:,}"))
     return effects
 
 

@@ -15,7 +15,7 @@ from warnd.core.errors import InputError
 from warnd.core.languages import N_
 
 KEY_FILE = "links.key"
-OTHER_WAYS = 'Use the link in a newer message, the console, or "warnd ack".'
+OTHER_WAYS = N_('Use the link in a newer message, the console, or "warnd ack".')
 _KEY_BYTES = 32
 
 

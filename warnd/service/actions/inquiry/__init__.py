@@ -14,6 +14,7 @@ from warnd.alerts.report import PlaceReport
 from warnd.alerts.wording import SHIPPED_TEMPLATES, add_filters
 from warnd.core import times
 from warnd.core.errors import InputError
+from warnd.core.languages import translated
 from warnd.core.levels import Level
 from warnd.core.units import DAY_S, MINUTE_S
 from warnd.service.actions.inquiry.evidence import Evidence, gather_evidence
@@ -106,7 +107,7 @@ def _environment(timezone: str, html: bool) -> Environment:
     add_filters(environment, timezone)
     environment.filters["stamp"] = partial(times.stamp, timezone=timezone)
     environment.filters["json"] = partial(json.dumps, ensure_ascii=False)
-    environment.globals["period"] = partial(times.period, timezone=timezone)
+    environment.globals["period"] = lambda *ends_s: translated(times.period(*ends_s, timezone))
     return environment
 
 
