@@ -75,6 +75,11 @@ def test_from_a_warning_email_through_its_link_to_an_acknowledgement(station, pa
         page.get_by_role("link", name="The Slope").click()
         sees(page, "by duty: “Patrol sent”")
         assert page.evaluate("document.documentElement.scrollWidth") == 360
+        page.goto(f"http://{address}/sites/slope/explain")
+        page.get_by_role("button", name="Explain").click()
+        sees(page, "The readings as then known")
+        widths = "[...document.querySelectorAll('html, .card')].map(part => part.scrollWidth)"
+        assert max(page.evaluate(widths)) == 360
 
 
 def test_an_ignored_warning_is_seen_to_escalate(warned, station, page, address):

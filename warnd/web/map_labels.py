@@ -13,6 +13,7 @@ class LabelSpace:
 
     def __init__(self, markers: list[tuple[float, float]]) -> None:
         self._taken = [(x - 3, y - 4, x + 3, y + 4) for x, y in markers]
+        self._taken.append((0, 0, 100, _LINE_HEIGHT))  # the longitudes
 
     @staticmethod
     def shortened(name: str) -> str:

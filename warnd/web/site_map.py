@@ -158,7 +158,7 @@ def _positions(frame: MapFrame, gauges: list[GaugeState]) -> tuple[Numbers, Numb
 def _gauges(
     frame: MapFrame, gauges: list[GaugeState], space: LabelSpace
 ) -> tuple[list[MapGauge], int]:
-    """Place the gauges in view, and count any that are too many. The wettest are labelled first."""
+    """Place the gauges in view, and count any that are too many. The wettest are labelled."""
     lon, lat = _positions(frame, gauges)
     in_view = np.flatnonzero(frame.area.holds(lon, lat))
     if not len(in_view):
@@ -170,7 +170,8 @@ def _gauges(
     }
     placed, x, y = [], frame.x(lon).round(1).tolist(), frame.y(lat).round(1).tolist()
     for n, mm in sorted(rain_mm.items(), key=lambda pair: -(pair[1] or 0)):
-        side = "" if mm is None else space.beside_gauge(x[n], y[n], f"{mm:.1f}")
+        is_labelled = mm is not None and len(placed) < _MOST_LABELS
+        side = space.beside_gauge(x[n], y[n], f"{mm:.1f}") if is_labelled else ""
         placed.append(MapGauge(x[n], y[n], gauges[n], mm, int(rain_class(mm or 0)), side))
     return placed[::-1], len(in_view) - len(placed)
 
