@@ -15,6 +15,7 @@ from PIL import Image
 
 from warnd.charts.colours import MAP_ROAD
 from warnd.config.settings import Settings
+from warnd.config.web import Web
 from warnd.core.errors import InputError, require_extra
 from warnd.web.map_frame import ASPECT, Lines, MapFrame
 from warnd.web.site_index import read_layer_lines
@@ -40,9 +41,10 @@ class Backdrop:
         tables += [site.susceptibility for site in sites]
         reaches = [site.reach for site in sites if site.reach]
         dems = [table.dem for table in (*tables, *reaches) if table]
-        roads = [table.roads for table in (settings.consequence, *reaches)]
-        self.dems = _named(settings.web and settings.web.dem) or _named(*dems)
-        self.road_layers = _named(settings.web and settings.web.roads) or _named(*roads)
+        roads = [settings.consequence.roads, *(reach.roads for reach in reaches)]
+        web = settings.web or Web()
+        self.dems = _named(web.dem) or _named(*dems)
+        self.road_layers = _named(web.roads) or _named(*roads)
         self.relief = lru_cache(_IMAGES_KEPT)(self._relief)
         self.roads = lru_cache(_IMAGES_KEPT)(self._roads)
 

@@ -168,7 +168,7 @@ def _gauges(
         n: rain_at_gauge(records, gauges[n]) if _is_measuring(gauges[n]) else None
         for n in in_view[:_MOST_GAUGES].tolist()
     }
-    placed, x, y = [], frame.x(lon).round(1).tolist(), frame.y(lat).round(1).tolist()
+    placed, x, y = list[MapGauge](), frame.x(lon).round(1).tolist(), frame.y(lat).round(1).tolist()
     for n, mm in sorted(rain_mm.items(), key=lambda pair: -(pair[1] or 0)):
         is_labelled = mm is not None and len(placed) < _MOST_LABELS
         side = space.beside_gauge(x[n], y[n], f"{mm:.1f}") if is_labelled else ""
