@@ -11,6 +11,7 @@ from warnd.charts.scales import round_step
 from warnd.core.geography import KM_PER_DEGREE
 
 ASPECT = 4 / 3  # as in the style sheet
+FRAMES_KEPT = 16  # whose drawings are remembered, as pages refresh often
 _MARGIN = 1.25
 _SMALLEST_DEG = 0.004
 _FINEST_STEP = 0.2  # to which the points of a line are rounded

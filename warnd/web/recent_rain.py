@@ -1,6 +1,7 @@
 """The rain of the last 24 hours that each site and gauge has on record, for the map."""
 
 from base64 import b64encode
+from functools import lru_cache
 from io import BytesIO
 from sqlite3 import Error as DatabaseError
 
@@ -16,8 +17,9 @@ from warnd.service.sites.records import SiteRecords
 from warnd.store import decisions, ranking
 from warnd.store.gauges import GaugeState
 from warnd.web.context import console, request_store
-from warnd.web.map_frame import ASPECT, Numbers
+from warnd.web.map_frame import ASPECT, FRAMES_KEPT, MapFrame, Numbers
 from warnd.web.signs import site_states
+from warnd.web.site_index import SiteIndex
 
 RAIN_STEPS_MM = (1, 10, 25, 50, 100)  # at which each of RAIN_COLOURS begins
 _OLDEST_S = DAY_S + 12 * HOUR_S  # so that a daily reading lasts until the next has come
@@ -25,7 +27,7 @@ _WIDTH = 320
 _RADIUS = 7  # around a site, in per cent of the map's width
 
 
-def rain_at_sites() -> Numbers:
+def _rain_at_sites() -> Numbers:
     """Give each site's rain in mm, by its number. It is NaN if old, or if the site is blind."""
     store, numbers = request_store(), console.index.numbers
     scored_s = decisions.last_cycle_s(store) or 0
@@ -64,10 +66,16 @@ def rain_class(rain_mm: Numbers | float) -> np.ndarray:
     return np.digitize(rain_mm, RAIN_STEPS_MM)
 
 
-def draw_rain(x: Numbers, y: Numbers, rain_mm: Numbers) -> str:
+def draw_rain(frame: MapFrame) -> str:
     """Shade the ground near each site by its rain, as an image. It is blank if all are dry."""
+    return _draw_rain(console.index, frame, _rain_at_sites().tobytes())
+
+
+@lru_cache(maxsize=FRAMES_KEPT)
+def _draw_rain(index: SiteIndex, frame: MapFrame, packed_mm: bytes) -> str:
     from scipy.ndimage import distance_transform_edt
 
+    x, y, rain_mm = frame.x(index.lon), frame.y(index.lat), np.frombuffer(packed_mm)
     shown = (np.abs(x - 50) < 50) & (np.abs(y - 50) < 50) & ~np.isnan(rain_mm)
     if not (classes := rain_class(rain_mm[shown])).any():
         return ""

@@ -16,9 +16,9 @@ from warnd.core.levels import Level
 from warnd.service.sites.records import SiteRecords
 from warnd.store.gauges import GaugeState, load_gauge_states
 from warnd.web.context import console, request_store
-from warnd.web.map_frame import ASPECT, MapArea, MapFrame, Mask, Numbers
+from warnd.web.map_frame import ASPECT, FRAMES_KEPT, MapArea, MapFrame, Mask, Numbers
 from warnd.web.map_labels import LabelSpace
-from warnd.web.recent_rain import as_data_url, draw_rain, rain_at_gauge, rain_at_sites, rain_class
+from warnd.web.recent_rain import as_data_url, draw_rain, rain_at_gauge, rain_class
 from warnd.web.signs import is_stalled, site_states
 from warnd.web.site_index import SiteIndex
 
@@ -28,7 +28,6 @@ _COLUMNS = 14
 _ROUNDING_DEG = 2e-7  # added around an area, as it is rounded in a page's address
 _DOTS_WIDTH = 400
 _NEIGHBOURS = 3
-_FRAMES_KEPT = 16
 _MOST_LABELS, _MOST_OUTLINES, _MOST_GAUGES = 12, 20, 300
 _ZONE_REACH = 14  # from its middle to its name, if it has no border
 _GAUGE_REACH_DEG = 0.1  # how far beyond the sites a whole map goes to take in a gauge
@@ -108,7 +107,7 @@ def draw_map(chosen: Mask, whole: bool = False) -> SiteMap | None:
     if len(markers) <= _MOST_LABELS:
         markers = [_labelled(marker, space) for marker in markers]
     west, south, east, north = frame.area
-    pointed = numbers[~np.isin(numbers, index.site_lines.owner)]
+    pointed = numbers[~np.isin(numbers, index.site_lines.owner[index.site_lines.is_first])]
     return SiteMap(
         frame.area,
         markers[::-1],
@@ -118,7 +117,7 @@ def draw_map(chosen: Mask, whole: bool = False) -> SiteMap | None:
         _outlines(index, frame) if len(index.zones) <= _MOST_OUTLINES else [],
         _borders(index, frame),
         _roads(index, frame, signs.astype(np.int8).tobytes()),
-        draw_rain(frame.x(index.lon), frame.y(index.lat), rain_at_sites()),
+        draw_rain(frame),
         _dots(frame, index.lon[pointed], index.lat[pointed]) if len(markers) < len(numbers) else "",
         _graticule(west, east, frame.x, N_("%(degrees)s°W"), N_("%(degrees)s°E")),
         _graticule(south, north, frame.y, N_("%(degrees)s°S"), N_("%(degrees)s°N")),
@@ -261,7 +260,7 @@ def _zone_names(index: SiteIndex, frame: MapFrame, space: LabelSpace) -> list[Ma
     return named
 
 
-@lru_cache(maxsize=_FRAMES_KEPT)
+@lru_cache(maxsize=FRAMES_KEPT)
 def _zone_spots(index: SiteIndex, frame: MapFrame) -> dict[str, list[tuple[int, int]]]:
     """List where each zone's name could go, the nearest to the middle of its sites first."""
     in_view = frame.area.holds(index.lon, index.lat)
@@ -287,12 +286,12 @@ def _outlines(index: SiteIndex, frame: MapFrame) -> list[str]:
     return [" ".join(f"{x:.1f},{y:.1f}" for x, y in own) for own in points]
 
 
-@lru_cache(maxsize=_FRAMES_KEPT)
+@lru_cache(maxsize=FRAMES_KEPT)
 def _borders(index: SiteIndex, frame: MapFrame) -> str:
     return frame.path(index.zone_lines)
 
 
-@lru_cache(maxsize=_FRAMES_KEPT)
+@lru_cache(maxsize=FRAMES_KEPT)
 def _roads(index: SiteIndex, frame: MapFrame, signs: bytes) -> dict[str, str]:
     """Draw the sites' own lines, given the number of each site's sign in a byte."""
     numbers = np.frombuffer(signs, np.int8)
