@@ -1,3 +1,4 @@
+import re
 from functools import cache
 from types import SimpleNamespace
 
@@ -7,6 +8,7 @@ from PIL import ImageChops, ImageDraw
 from PIL.Image import new as blank_image
 
 from tests.support.catalogues import TRANSLATED, marked_texts, read_catalogue
+from tests.support.console import Visitor
 from tests.support.mailserver import text_of
 from tests.support.public import go_public, read_feed
 from tests.support.station import ONE_SITE, at
@@ -16,7 +18,7 @@ from warnd.analysis.reports.figures import chart
 from warnd.charts.fonts import font_for
 from warnd.core import catalogues
 from warnd.core.catalogues import Catalogue, fault_in
-from warnd.core.languages import in_language, translated
+from warnd.core.languages import current_language, in_language, translated
 from warnd.core.verdicts import StudyVerdict
 from warnd.engine.indicators import catalogue as indicators
 from warnd.engine.indicators.susceptibility import Susceptibility, SusceptibilityPeak
@@ -71,6 +73,20 @@ def test_each_recipient_and_the_public_are_told_in_their_own_language(station):
     assert alert.instruction.startswith("Tenersi lontani")
 
 
+def test_a_page_is_in_the_visitors_choice_or_the_settings_language_or_the_browsers(station):
+    def language(visitor, path="/login"):
+        page = visitor.get(path, headers={"Accept-Language": "de, it-CH;q=0.8, en;q=0.5"})
+        return re.search('<html lang="(..)"', page.text)[1]
+
+    station.configure(ONE_SITE)
+    assert language(Visitor(station)) == "it"
+    station.configure(ONE_SITE + '[web]\nlanguage = "es"')
+    visitor = Visitor(station)
+    assert [language(visitor, f"/login{q}") for q in ("", "?language=pt", "")] == ["es", "pt", "pt"]
+    assert "sem revisão" in visitor.read("/login")
+    assert current_language() == "en"
+
+
 def test_stored_english_is_translated_but_names_and_coordinates_are_kept():
     spot, verdict = (
         SusceptibilityPeak(0.93, 5, 44.41, 8.93),
@@ -91,6 +107,15 @@ def test_stored_english_is_translated_but_names_and_coordinates_are_kept():
         for name in indicators.FAMILIES:
             label = indicators.find(name.replace("N", "3")).label
             assert translated(label) != label
+
+
+def test_no_stored_text_is_mistaken_for_another():
+    for entry in read_catalogue("es"):
+        if catalogues.STORED in entry.auto_comments:
+            names = re.findall(r"%\((\w+)\)s", entry.id)
+            values = {name: "7" if name in ("n", "count") else f"{len(name)}:00" for name in names}
+            with in_language("es"):
+                assert translated(entry.id % values) == entry.string % values
 
 
 def test_an_operators_own_advice_is_left_as_written():

@@ -22,8 +22,8 @@ _CLAUSE_END = re.compile(r"(?<=[.;]) ")
 _NUMBER = re.compile(r"-?\d[\d,]*(\.\d{1,4})?%?")  # not a coordinate, which is pasted into maps
 _LEAST_TELLING = 15  # a text with fewer characters of its own could match by chance
 # A placeholder's name may say what fills it: a number, a time, or a person's own words.
-_VALUE_PATTERNS = dict.fromkeys(("n", "count"), r"(\d[\d,.]*)")
-_VALUE_PATTERNS |= dict.fromkeys(("start", "end"), r"(\d[^a-z]*:[^a-z]*)")
+_VALUE_PATTERNS = dict.fromkeys(("n", "count"), r"\d[\d,.]*")
+_VALUE_PATTERNS |= dict.fromkeys(("start", "end"), r"\d[^a-z]*:[^a-z]*")
 _VERBATIM = {"name", "site", "gauge", "source", "who", "why"}
 
 
@@ -59,16 +59,14 @@ class _StoredText:
         self.longest, words = max(self.fixed, key=len), "".join(self.fixed)
         self.length, self.is_telling = len(words), len(words) >= _LEAST_TELLING or ":" in words
 
-    def values_in(self, text: str) -> dict[str, str] | None:
-        """Give the values with which it was filled to make a text; None if it was not."""
-        # A closing stop is no part of the last value.
-        if self.longest not in text or (text.endswith((".", ";")) and not self.fixed[-1]):
-            return None
+    @cached_property
+    def pattern(self) -> re.Pattern[str]:
+        """What it looks like when filled. A closing stop is no part of its last value."""
         names = _PLACEHOLDER.findall(self.original)
-        groups = [_VALUE_PATTERNS.get(name, "(.+?)") for name in names]
-        parts = zip(map(re.escape, self.fixed), [*groups, ""], strict=True)
-        match = re.fullmatch("".join(fixed + group for fixed, group in parts), text)
-        return match and dict(zip(names, match.groups(), strict=True))
+        groups = [f"(?P<{name}>{_VALUE_PATTERNS.get(name, '.+?')})" for name in names]
+        ending = "" if self.fixed[-1] else "(?<![.;])"
+        parts = zip(map(re.escape, self.fixed), [*groups, ending], strict=True)
+        return re.compile("".join(fixed + group for fixed, group in parts))
 
 
 class Catalogue:
@@ -79,7 +77,7 @@ class Catalogue:
         self.separators = str.maketrans({".": point, ",": group})
         self._forms = {(e.context, forms_of(e.id)[0]): forms_of(e.string) for e in sound}
         self._stored = {str(e.id): str(e.string) for e in sound if STORED in e.auto_comments}
-        self.translate_filled = lru_cache(4_096)(self._translate_filled)
+        self._match = lru_cache(4_096)(self._match_anew)  # most clauses recur at many sites
 
     def find(self, text: str, context: str | None = None, count: int = 1) -> str | None:
         """Give the translation of a text, if there is one."""
@@ -95,7 +93,7 @@ class Catalogue:
             found[len(_CLAUSE_END.split(text.original))].append(text)
         return dict(sorted(found.items(), reverse=True))
 
-    def _translate_filled(self, text: str) -> str:
+    def translate_filled(self, text: str) -> str:
         """Translate each run of sentences or clauses that is a marked text, filled in."""
         if not self._stored:
             return text
@@ -114,15 +112,16 @@ class Catalogue:
         bare = text.rstrip(".;")
         if whole := self._match(text, size):
             return whole
-        listed = [self._match(item, size) for item in bare.split(", ")]
-        found = self._match(bare, size) or (all(listed) and ", ".join(listed))
+        found = self._match(bare, size)
+        if not found and all(listed := [self._match(item, size) for item in bare.split(", ")]):
+            found = ", ".join(listed)
         return found + text[len(bare) :] if found else ""
 
-    def _match(self, text: str, size: int = 1, is_value: bool = False) -> str:
+    def _match_anew(self, text: str, size: int = 1, is_value: bool = False) -> str:
         for stored in self._by_clauses.get(size, ()):
-            if (values := stored.values_in(text)) is None:
+            if stored.longest not in text or not (match := stored.pattern.fullmatch(text)):
                 continue
-            if not values:
+            if not (values := match.groupdict()):
                 return stored.translation
             # An operator's own sentence must not be taken for "%(first)s and %(last)s".
             if is_value or stored.is_telling or all(map(self._is_plain, values.values())):

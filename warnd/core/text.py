@@ -31,7 +31,8 @@ def first_few(names: Sequence[str], most: int = 5) -> str:
 def first_sentences(sentences: Sequence[str], most: int) -> list[str]:
     """Keep so many sentences, and add one that counts the rest."""
     rest = len(sentences) - most
-    return [*sentences[:most], f"And {rest:,} more."] if rest > 0 else list(sentences)
+    more = N_("And %(count)s more.", count=f"{rest:,}")
+    return [*sentences[:most], more] if rest > 0 else list(sentences)
 
 
 def folded(name: str) -> str:
