@@ -107,7 +107,9 @@ def _environment(timezone: str, html: bool) -> Environment:
     add_filters(environment, timezone)
     environment.filters["stamp"] = partial(times.stamp, timezone=timezone)
     environment.filters["json"] = partial(json.dumps, ensure_ascii=False)
-    environment.globals["period"] = lambda *ends_s: translated(times.period(*ends_s, timezone))
+    environment.globals["period"] = lambda start_s, end_s: translated(
+        times.period(start_s, end_s, timezone)
+    )
     return environment
 
 
