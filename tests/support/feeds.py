@@ -69,7 +69,7 @@ class Bench(StandIns):
 
     def weather(self, places=PERAK, rain_places=PERAK, **changes):
         settings = self._settings(OpenMeteo, "open_meteo", changes)
-        return OpenMeteoFeed(settings, Network(), places, rain_places, self.folder / "cache")
+        return OpenMeteoFeed(settings, Network(), places, rain_places, self.folder)
 
     def ask(self, *days, **more):
         period_s = tuple(map(utc_seconds, days)) or None

@@ -85,5 +85,7 @@ def other_feeds(watchlist: Watchlist) -> Iterator[ProbedFeed | GaugeUrl]:
         from warnd.ingest.feeds.open_meteo.feed import OpenMeteoFeed
 
         rain_places = watchlist.points("open_meteo")
-        yield OpenMeteoFeed(feeds.open_meteo, network, watchlist.points(), rain_places, cache)
+        yield OpenMeteoFeed(
+            feeds.open_meteo, network, watchlist.points(), rain_places, settings.state_dir
+        )
     yield from forecast_feed(watchlist)

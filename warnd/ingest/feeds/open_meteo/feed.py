@@ -42,11 +42,11 @@ class OpenMeteoFeed:
         network: Network,
         places: Mapping[str, Place],
         rain_places: Mapping[str, Place],
-        cache: Path,
+        state_dir: Path,
     ) -> None:
         """`places` get a forecast, and `rain_places` past rain."""
         self.settings, self._network = settings, network
-        self._quota = Quota(settings, cache / "open-meteo-calls.json")
+        self._quota = Quota(settings, state_dir / "open-meteo-calls.json")
         self._service = OpenMeteoClient(settings, network, self._quota)
         self._forecast_cells = _cells(places) if settings.forecast else set()
         self._rain_cells = _cells(rain_places)
