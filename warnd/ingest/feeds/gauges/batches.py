@@ -1,6 +1,7 @@
 """Turn one gauge's tables into batches, and remember what has been read."""
 
 import json
+import sqlite3
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -186,6 +187,8 @@ class GaugeReader:
             return Batch(origin), receipt._replace(trouble=str(error))
         except OSError as error:  # the machine's trouble, so the file is read again next time
             return Batch(origin), receipt._replace(stamp="", digest="", trouble=f"{error}.")
+        except sqlite3.Error:  # not the file's fault: the store is repaired, and it is read again
+            raise
         except Exception as error:  # a fault of ours over one file must not stop the others
             return Batch(origin), receipt._replace(trouble=f"{origin}: unreadable ({error!r}).")
 

@@ -1,6 +1,7 @@
 """What an edit of a gauge's settings does to its tables, found by reading them both ways."""
 
 import json
+import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -129,7 +130,7 @@ def _try(
         return reader.parse(context, copy)[0], ""
     except InputError as error:
         return {}, str(error)
-    except (OSError, MemoryError):  # the machine's trouble, so the edit is tried again
+    except (OSError, MemoryError, sqlite3.Error):  # not the file's fault: the edit is tried again
         raise
     except Exception as error:
         return {}, f"{copy.origin}: unreadable ({error!r})."
