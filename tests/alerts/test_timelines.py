@@ -111,7 +111,7 @@ def replayed(watchlist, sites):
     backtest.zones.append(zone_history("north", "north", len(sites), backtest.sites[:3], min_sites))
     return {
         mail.recipient: [
-            gist(mail.plan.events_of(index), _changes_told(backtest, mail, at_s), audience.ids)
+            gist(mail.plan.events_of(index), _changes_told(backtest, mail.plan, at_s), audience.ids)
             for index, at_s in enumerate(mail.messages["at_s"].tolist())
         ]
         for mail in plan_mail(backtest)

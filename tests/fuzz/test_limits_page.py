@@ -25,6 +25,7 @@ CONSTANTS = {
     "Dry periods between one gauge's tips": "ingest.gauges MAX_PERIODS",
     "Dry periods between tips, over all of a file's gauges": "ingest.gauges MAX_ADDED_PERIODS",
     "Members in a forecast table": "ingest.feeds MAX_MEMBERS",
+    "A grid file": "ingest.grids MAX_VALUES",
     "A gauge file from a `url`": "ingest.feeds.gauges MAX_DOWNLOAD_BYTES MAX_PAGES",
     "Rain fetched from a `url` after an outage": "ingest MAX_CATCH_UP_DAYS",
     "A table in JSON": "ingest.tables MAX_JSON_BYTES MAX_JSON_CELLS",
