@@ -165,7 +165,7 @@ def _dates_and_times(
         written_s[timed] = _local_s(written_s, offset_s, form.timezone, timezone)[timed]
     dates = (written_s // DAY_S * DAY_S).astype("datetime64[s]")
     times = (written_s % DAY_S).astype("timedelta64[s]")
-    dates[~dated], times[~timed] = np.datetime64("NaT"), np.timedelta64("NaT")
+    dates[~dated], times[~timed] = np.datetime64("NaT", "s"), np.timedelta64("NaT", "s")
     return dates, times
 
 

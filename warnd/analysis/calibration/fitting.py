@@ -184,7 +184,7 @@ def _choose_score(
 def _whole_region(gauges: Sequence[ScoredGauge], factors: Sequence[Values]) -> ScoredDays:
     """Give each day's highest hazard at any site, so that one storm counts once."""
     first = min(one.days.dates[0] for one in gauges)
-    dates = np.arange(first, max(one.days.dates[-1] for one in gauges) + 1)
+    dates = np.arange(first, max(one.days.dates[-1] for one in gauges) + np.timedelta64(1, "D"))
     highest, (landslide, reported) = np.zeros(len(dates)), np.zeros((2, len(dates)), bool)
     for one, own in zip(gauges, factors, strict=True):
         day = np.searchsorted(dates, one.days.dates)
