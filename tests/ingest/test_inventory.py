@@ -151,3 +151,14 @@ def test_a_spanish_length_is_not_a_longitude(tmp_path):
 def test_positions_may_be_a_layer(tmp_path):
     (tmp_path / "gauges.geojson").write_text(layer((POINT, {"station": "A"})))
     assert read_positions(tmp_path / "gauges.geojson") == {"A": (45, 9)}
+
+
+@pytest.mark.parametrize("vague", [[None, None], ["", ""], [-9999, -9999]])
+def test_a_feature_with_no_usable_point_is_left_out_unless_most_are_so(tmp_path, vague):
+    path, row = tmp_path / "slides.geojson", {"date": "2024-03-15"}
+    sound, faulty = (POINT, row), (POINT | {"coordinates": vague}, row)
+    path.write_text(layer(sound, faulty))
+    assert read_inventory(path)["left_out"].tolist() == ["", UNPLACED]
+    path.write_text(layer(sound, faulty, faulty))
+    with pytest.raises(InputError, match="feature 2"):
+        read_inventory(path)

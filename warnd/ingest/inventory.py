@@ -77,7 +77,8 @@ def read_inventory(
 
 def _read_layer(file: InventoryFile) -> Layer:
     if isinstance(file.source, Path):
-        return read_layer(file.source, file.form, (*_EXPECTED, *file.form.time_columns), prefix="")
+        expected = (*_EXPECTED, *file.form.time_columns)
+        return read_layer(file.source, file.form, expected, prefix="", lenient=True)
     table = read_table(file.source, name=str(file))
     return Layer(table, [None] * len(table))
 

@@ -47,11 +47,16 @@ class Layer(NamedTuple):
 
 
 def read_layer(
-    path: Path, form: LayerFormat, expect: Iterable[str] = (), prefix: str = "layer_"
+    path: Path,
+    form: LayerFormat,
+    expect: Iterable[str] = (),
+    prefix: str = "layer_",
+    lenient: bool = False,
 ) -> Layer:
     """Read a layer or a table. A table's columns of coordinates are left to the caller.
 
-    `prefix` begins the names of the settings `crs` and `encoding`, for a message.
+    `prefix` begins the names of the settings `crs` and `encoding`, for a message. If `lenient`,
+    a shape that is broken or off the Earth becomes None, so long as no more are so than are sound.
     """
     crs_setting = f"{prefix}crs"
     file, _, part = str(path).partition(_LAYER_NAME)
@@ -77,10 +82,10 @@ def read_layer(
             content=content,
         )
         geometries, stated = _geometries_in(table), None
-    layer = Layer(table, [_shape(one, table, row) for row, one in enumerate(geometries)])
+    layer = Layer(table, _shapes(geometries, table, lenient))
     if suffix in _GEOJSON_SUFFIXES and all(map(_is_on_earth, layer.shapes)):
         crs = None  # GeoJSON is in degrees by its standard, whatever the other layer is in
-    return _in_degrees(layer, stated or crs, crs_setting)
+    return _in_degrees(layer, stated or crs, crs_setting, lenient)
 
 
 def _is_geojson(content: bytes, suffix: str) -> bool:
@@ -201,26 +206,38 @@ def _geometries_in(table: Table) -> list[Any]:
     return [None] * len(table)
 
 
-def _shape(geometry: Any, table: Table, row: int) -> Shape | None:
-    try:
-        return Shape.of(geometry)
-    except _MISSHAPEN:
+def _shapes(geometries: list[Any], table: Table, lenient: bool) -> list[Shape | None]:
+    shapes: list[Shape | None] = [None] * len(geometries)
+    broken = []
+    for row, geometry in enumerate(geometries):
+        try:
+            shapes[row] = Shape.of(geometry)
+        except _MISSHAPEN:
+            broken.append(row)
+    if _too_many(broken, shapes, lenient):
         cause = "its geometry is not a point, a line or a polygon"
-        raise InputError(table.where(row), cause, "Draw it again, or delete it.") from None
+        raise InputError(table.where(broken[0]), cause, "Draw it again, or delete it.")
+    return shapes
 
 
-def _in_degrees(layer: Layer, crs: str | None, crs_setting: str) -> Layer:
+def _too_many(faulty: list[int], sound: list[Shape | None], lenient: bool) -> bool:
+    return len(faulty) > (sum(map(bool, sound)) if lenient else 0)
+
+
+def _in_degrees(layer: Layer, crs: str | None, crs_setting: str, lenient: bool) -> Layer:
     """Move a layer's shapes from `crs` to WGS 84, and refuse any that is then off the Earth."""
     table, shapes = layer
     if crs and any(shapes) and not _WGS84.fullmatch(crs):
         shapes = _reprojected(shapes, crs, table.name, crs_setting)
-    for row, shape in enumerate(shapes):
-        if not _is_on_earth(shape):
-            cure = (
-                "Check that x and y are not swapped, and export it with its coordinate system. "
-                f'If it states none, set {crs_setting}, as in "EPSG:32632".'
-            )
-            raise InputError(table.where(row), "it is not at a longitude and latitude", cure)
+    off_earth = [row for row, shape in enumerate(shapes) if not _is_on_earth(shape)]
+    for row in off_earth:
+        shapes[row] = None
+    if _too_many(off_earth, shapes, lenient):
+        cure = (
+            "Check that x and y are not swapped, and export it with its coordinate system. "
+            f'If it states none, set {crs_setting}, as in "EPSG:32632".'
+        )
+        raise InputError(table.where(off_earth[0]), "it is not at a longitude and latitude", cure)
     return Layer(
         table, [s.moved(_unbroken) if s and s.kind == Kind.LineString else s for s in shapes]
     )
