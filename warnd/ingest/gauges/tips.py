@@ -1,5 +1,8 @@
 """Logs of a tipping bucket, and counters, laid on regular periods with the dry ones filled in."""
 
+from collections.abc import Iterable
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -49,7 +52,7 @@ def with_dry_silences(intervals: RainIntervals, step_s: int, stamps_end: bool) -
     else:
         end_s[owners[grows]] = silences.end_s[grows]
     silences.rain_um[:], silences.doubtful[:] = 0, False
-    added = zip(intervals, silences.take(~grows), strict=True)
+    added: Iterable[tuple[Any, Any]] = zip(intervals, silences.take(~grows), strict=True)
     return RainIntervals(*(np.insert(own, before[~grows] + 1, new) for own, new in added))
 
 
