@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from tests.support.console import Visitor
 from tests.support.mailserver import text_of
 from tests.support.station import DAY_0, ONE_SITE, at, hourly_csv
 from warnd.service.sites import outlooks
@@ -63,6 +64,14 @@ def test_an_hourly_forecast_does_not_make_a_daily_site_roll(station):
     assert station.cycle(0) == []
     forecast(station, time=hours(1, 4, 2), rain_mm=10.5)  # the earlier hours stand
     assert station.cycle(0, 9) == ["Outlook, warning likely on Saturday: The Slope"]
+
+
+def test_an_outlook_for_a_week_today_is_not_taken_for_today(station):
+    station.configure(ONE_SITE + TABLE)
+    station.rain([])
+    forecast(station, date=pd.date_range(DAY_0, periods=8), rain_mm=[0] * 7 + [70])
+    assert station.cycle(0, 6) == ["Outlook, warning likely on Friday 8 Mar: The Slope"]
+    assert "warning likely Friday 8 Mar" in Visitor(station).read("/")
 
 
 def test_a_forecast_level_never_labels_a_site(station):
