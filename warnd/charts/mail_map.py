@@ -18,11 +18,12 @@ from warnd.core.levels import Level
 
 # In pixels. It is drawn at twice the size and then halved, which smooths the edges.
 _WIDTH, _LEAST_HEIGHT, _MOST_HEIGHT, _MARGIN, _LEGEND_ROW = 1440, 520, 960, 110, 70
-_TEXT = 42
+_TEXT, _ROW = 42, 50
 _MOST_NAMED, _NAME_CHARACTERS = 8, 24
 _KM_PER_DEGREE, _LEAST_SPAN_KM = 111.2, 0.5
 _FILLS = LEVEL_COLOURS | {"watch": LEVEL_FILLS["watch"]}
 _LINE = re.compile(r"\[(?:\s*\[[^\[\]]+\]\s*,?)+\s*\]")  # in GeoJSON, a list of positions
+_Label = tuple[float, float, float]  # the x and y of its middle, and half its width
 
 
 class MapSite(NamedTuple):
@@ -80,10 +81,10 @@ def draw_map(site_map: SiteMap, words: Any) -> bytes:
     placed = list(zip(sites, frame.pixels([site[:2] for site in sites]).tolist(), strict=True))
     for site, (x, y) in placed:
         _draw_site(pen, x, y, radius, site.level, site.is_blind, site.may_rise)
+    numbered = sorted((site.number, x, y) for site, (x, y) in placed if site.number)
+    taken = [*_draw_numbers(pen, numbered), _draw_scale(pen, frame)]
     if len(placed) <= _MOST_NAMED:
-        _draw_names(pen, [(site.name, x, y) for site, (x, y) in reversed(placed)])
-    _draw_numbers(pen, sorted((site.number, x, y) for site, (x, y) in placed if site.number))
-    _draw_scale(pen, frame)
+        _draw_names(pen, [(site.name, x, y) for site, (x, y) in reversed(placed)], taken)
 
     image = Image.new("RGB", (_WIDTH, frame.height + 3 * _LEGEND_ROW), WHITE)
     image.paste(land)
@@ -108,20 +109,26 @@ def _draw_site(
         pen.circle((x, y), radius / 2, WHITE)
 
 
-def _draw_names(pen: ImageDraw.ImageDraw, named: list[tuple[str, float, float]]) -> None:
-    """Write each name under its site, unless it would cover an earlier one."""
-    taken: list[tuple[float, float, float]] = []
+def _draw_names(
+    pen: ImageDraw.ImageDraw, named: list[tuple[str, float, float]], taken: list[_Label]
+) -> None:
+    """Write each name under its site, or else over it, unless it would cover another label."""
     for name, x, y in named:
         name = name if len(name) <= _NAME_CHARACTERS else name[: _NAME_CHARACTERS - 1] + "…"
         font = font_for(name, _TEXT)
         half = font.getlength(name) / 2 + 10
         x = min(max(x, half), _WIDTH - half)
-        if all(abs(x - x0) > half + half0 or abs(y - y0) > _TEXT for x0, y0, half0 in taken):
-            pen.text((x, y + 30), name, INK, font, "mt", stroke_width=4, stroke_fill=WASH)
-            taken.append((x, y, half))
+        beside = [y0 for x0, y0, half0 in taken if abs(x - x0) <= half + half0]
+        for row in (y + _ROW, y - _ROW):
+            if all(abs(row - y0) >= _ROW for y0 in beside):
+                pen.text((x, row), name, INK, font, "mm", stroke_width=4, stroke_fill=WASH)
+                taken.append((x, row, half))
+                break
 
 
-def _draw_numbers(pen: ImageDraw.ImageDraw, numbered: list[tuple[int, float, float]]) -> None:
+def _draw_numbers(
+    pen: ImageDraw.ImageDraw, numbered: list[tuple[int, float, float]]
+) -> list[_Label]:
     """Put each number near its site, as far as can be from the other numbers and their sites."""
     angles = np.radians(np.arange(-90, 270, 30))
     taken = [complex(x, y) for _, x, y in numbered]
@@ -133,16 +140,20 @@ def _draw_numbers(pen: ImageDraw.ImageDraw, numbered: list[tuple[int, float, flo
     for (number, *_), at in zip(numbered, taken[len(numbered) :], strict=True):
         pen.circle((at.real, at.imag), 32, INK, WHITE, 3)
         pen.text((at.real, at.imag), str(number), WHITE, font_for("", _TEXT), "mm")
+    return [(at.real, at.imag, 32) for at in taken[len(numbered) :]]
 
 
-def _draw_scale(pen: ImageDraw.ImageDraw, frame: _Frame) -> None:
+def _draw_scale(pen: ImageDraw.ImageDraw, frame: _Frame) -> _Label:
     most_km = _WIDTH / 4 / frame.per_km
     unit = 10 ** floor(log10(most_km))
     km = max(step * unit for step in (1, 2, 5) if step * unit <= most_km)
     right, y = 30 + km * frame.per_km, frame.height - 36
     pen.line([(30, y - 12), (30, y), (right, y), (right, y - 12)], MUTED, 4)
     label = f"{km:g} km" if km >= 1 else f"{km * 1000:g} m"
-    pen.text((right + 16, y + 4), label, MUTED, font_for(label, _TEXT), "ls")
+    font = font_for(label, _TEXT)
+    pen.text((right + 16, y + 4), label, MUTED, font, "ls")
+    half = (right + 16 + font.getlength(label)) / 2
+    return half, y - 12, half
 
 
 def _draw_legend(pen: ImageDraw.ImageDraw, top: int, sites: Sequence[MapSite], words: Any) -> int:
