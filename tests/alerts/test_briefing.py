@@ -18,7 +18,7 @@ from warnd.alerts.drafts import draft_digest, draft_news, draft_removal
 from warnd.alerts.earthquakes import draft_notice
 from warnd.alerts.notices import Notice
 from warnd.alerts.report import Mark, OutlookReport, PlaceReport, Reason, SourceReport, Worsening
-from warnd.alerts.sheets import as_attachments
+from warnd.alerts.sheets import as_attachments, as_csv
 from warnd.alerts.wording import Writer
 from warnd.config.places import Zone
 from warnd.core.earthquakes import Place, Quake, ShakenSite
@@ -185,3 +185,9 @@ def test_sheets_too_large_for_a_mail_server_are_zipped():
     [(name, content)] = as_attachments({"sites": rows}, "UTC")
     assert name == "sheets.zip" and len(content) < 100_000
     assert len(zipfile.ZipFile(io.BytesIO(content)).read("sites.csv").splitlines()) == 501
+
+
+def test_a_daily_and_an_hourly_sites_crossings_share_one_column():
+    rows = [{"crossed_from": date(2024, 3, 1)}, {"crossed_from_s": 3600}]
+    lines = as_csv(rows, "UTC").decode("utf-8-sig").splitlines()
+    assert lines == ["crossed_from", "2024-03-01", "1970-01-01 01:00"]

@@ -116,19 +116,19 @@ def as_csv(rows: Sequence[Row], timezone: str) -> bytes:
     A column whose name ends in `_s` holds instants. It loses that ending, and shows local time.
     A list holds sentences, which are translated.
     """
-    filled = {name for row in rows for name, value in row.items() if value not in (None, "", [])}
-    names = [name for name in _column_order(rows) if name in filled]
 
-    def cell(row: Row, name: str) -> Any:
-        value = row.get(name)
+    def cell(name: str, value: Any) -> Any:
         if isinstance(value, list):
             return " ".join(map(translated, value))
         if name.endswith("_s") and isinstance(value, int):
             return f"{local(value, timezone):%Y-%m-%d %H:%M}"
         return value
 
-    stream, header = io.StringIO(), [name.removesuffix("_s") for name in names]
-    write_csv(stream, header, ([cell(row, name) for name in names] for row in rows))
+    # Renamed first, so that one site's date and another's instant share a column.
+    rows = [{n.removesuffix("_s"): cell(n, value) for n, value in row.items()} for row in rows]
+    filled = {name for row in rows for name, value in row.items() if value not in (None, "")}
+    names = [name for name in _column_order(rows) if name in filled]
+    write_csv(stream := io.StringIO(), names, (list(map(row.get, names)) for row in rows))
     return stream.getvalue().encode("utf-8-sig")  # without the mark, Excel misreads accents
 
 
