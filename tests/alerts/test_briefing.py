@@ -130,6 +130,7 @@ def test_no_message_passes_400_words_or_loses_what_matters(station, count, langu
         if draft.kind in ("alert", "escalation", "reminder") and language == "en":
             for needed in "WARNING", "Close road 0.", "warnd ack --all", "would go unseen":
                 assert needed in message.text and needed in visible(message.html)
+            assert count == 1 or "; 6 at watch" in message.subject  # every third of 20
             rows = csv.DictReader(io.StringIO(message.attachments[0].content.decode("utf-8-sig")))
             assert [row["advice"] for row in rows] == [
                 f"Close road {number}.{LONG_TEXT}" for number in range(count)
