@@ -19,9 +19,7 @@ class Calendar(NamedTuple):
 
     def start_s(self, day: int) -> int:
         """Give the instant at which a day starts."""
-        on = date_of(day)
-        midnight = datetime(on.year, on.month, on.day, tzinfo=ZoneInfo(self.timezone))
-        return int((midnight + timedelta(seconds=self.offset_s)).timestamp())
+        return _start_s(self, int(day))
 
     def starts_s(self, first_day: int, last_day: int) -> NDArray[np.int64]:
         """Give the start of each of these days, and then the end of the last."""
@@ -33,9 +31,16 @@ class Calendar(NamedTuple):
 
 
 # Thousands of sites share a few calendars, and ask them the same things.
+@lru_cache(maxsize=32_768)
+def _start_s(calendar: Calendar, day: int) -> int:
+    on = date_of(day)
+    midnight = datetime(on.year, on.month, on.day, tzinfo=ZoneInfo(calendar.timezone))
+    return int((midnight + timedelta(seconds=calendar.offset_s)).timestamp())
+
+
 @lru_cache(maxsize=256)
 def _starts_s(calendar: Calendar, first_day: int, last_day: int) -> NDArray[np.int64]:
-    return np.array([calendar.start_s(day) for day in range(first_day, last_day + 2)], np.int64)
+    return np.array([_start_s(calendar, day) for day in range(first_day, last_day + 2)], np.int64)
 
 
 @lru_cache(maxsize=4096)
