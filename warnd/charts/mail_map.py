@@ -14,13 +14,14 @@ from PIL import Image, ImageDraw
 
 from warnd.charts.colours import FAINT, INK, LEVEL_COLOURS, LEVEL_FILLS, MUTED, RAIN, WASH, WHITE
 from warnd.charts.fonts import font_for
+from warnd.core.geography import KM_PER_DEGREE
 from warnd.core.levels import Level
 
 # In pixels. It is drawn at twice the size and then halved, which smooths the edges.
 _WIDTH, _LEAST_HEIGHT, _MOST_HEIGHT, _MARGIN, _LEGEND_ROW = 1440, 520, 960, 110, 70
 _TEXT, _ROW = 42, 50
 _MOST_NAMED, _NAME_CHARACTERS = 8, 24
-_KM_PER_DEGREE, _LEAST_SPAN_KM = 111.2, 0.5
+_LEAST_SPAN_KM = 0.5
 _FILLS = LEVEL_COLOURS | {"watch": LEVEL_FILLS["watch"]}
 _LINE = re.compile(r"\[(?:\s*\[[^\[\]]+\]\s*,?)+\s*\]")  # in GeoJSON, a list of positions
 _Label = tuple[float, float, float]  # the x and y of its middle, and half its width
@@ -51,7 +52,7 @@ class _Frame:
 
     def __init__(self, sites: Sequence[MapSite]) -> None:
         self.origin = np.array(sites[0][:2])
-        self.km_per_degree = _KM_PER_DEGREE * np.array([cos(radians(sites[0].lat)), -1])
+        self.km_per_degree = KM_PER_DEGREE * np.array([cos(radians(sites[0].lat)), -1])
         km = self._km([site[:2] for site in sites])
         self.middle_km = (km.min(axis=0) + km.max(axis=0)) / 2
         span_km = np.maximum(np.ptp(km, axis=0), _LEAST_SPAN_KM)
