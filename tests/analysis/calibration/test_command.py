@@ -131,8 +131,11 @@ def test_the_report_counts_each_gauges_landslides_and_each_recipients_mail(tmp_p
     assert office.results["sites"]["far"]["factor"] < 1 < office.results["sites"]["north"]["factor"]
 
     heard = office.results["calibrated"]["recipients"]
-    assert heard["chief"]["days_a_year"] == pytest.approx(5, abs=1.5)
-    assert 10 < heard["duty"]["days_a_year"] < 3 * 18
+    # The budget is the average site's, and the chief's site has the higher factor.
+    average = office.results["calibrated"]["levels"]["warning"]["days_a_year"]
+    assert average == pytest.approx(4, abs=1)
+    assert average < heard["chief"]["days_a_year"] == pytest.approx(5, abs=1.5)
+    assert 10 < heard["duty"]["days_a_year"] < 2 * 18
     assert "current warning" in office.report
     assert "<b>North" not in office.report
 
