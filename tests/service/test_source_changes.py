@@ -281,3 +281,39 @@ def test_an_edit_raises_nothing_by_a_day_that_has_left_the_window(station):
     station.cycle(3)
     use(station, "other", rules="short.toml")
     assert station.cycle(3, 9) == []
+
+
+def by_days(rain_mm):
+    return daily_csv([*DRY_MONTH, *rain_mm], -30)
+
+
+def by_hours(rain_mm):
+    """Each day's rain falls evenly, and a day with no row has no hours."""
+    return hourly_csv([mm and mm / 24 for mm in [*DRY_MONTH, *rain_mm] for _ in range(24)], -30)
+
+
+@pytest.mark.parametrize("best", [by_days, by_hours])
+@pytest.mark.parametrize("fallback", [by_days, by_hours])
+def test_a_removed_fallback_that_was_dry_closes_no_gap(station, best, fallback):
+    def level_after(days):
+        station.write("main.csv", best([72, None, 72, *[0] * days][:days]))
+        station.write("other.csv", fallback([0] * days))
+        return cr14_at(station, days, 8)
+
+    # The missing day may have had 72 mm as well, and 216 mm is a warning.
+    use(station, "main", "other")
+    assert level_after(1) == ("warning", 72)
+    assert level_after(6) == ("warning", 144)
+    use(station, "main")
+    assert level_after(6) == level_after(10) == ("warning", 144)
+    assert level_after(18) == ("normal", 0)
+
+
+@pytest.mark.parametrize("table", [by_days, by_hours])
+@pytest.mark.parametrize("rain_mm", [(12, 48), (48, 12)])
+def test_the_wetter_of_two_former_sources_is_kept(station, table, rain_mm):
+    for day, (name, mm) in enumerate(zip(["main", "other", "third"], [*rain_mm, 0], strict=True)):
+        station.write(f"{name}.csv", table([mm, *[0] * day]))
+        use(station, name)
+        station.cycle(1 + day)
+    assert station.site()["indicators"]["cr14"] == 48

@@ -34,6 +34,7 @@ READING = np.dtype(
 Readings = NDArray[np.void]
 
 INHERITED_RANK = 50  # of rain that a site keeps from a former source; never stored
+INHERITED_FALLBACK_RANK = 51  # the same, if it stood in for the best of those sources
 OPERATOR_RANK = 100
 CLEARING_RANK = 127  # of a blank that wipes its period, ranks and all, to undo a correction
 

@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from warnd.core.readings import (
     CLEARING_RANK,
+    INHERITED_FALLBACK_RANK,
     INHERITED_RANK,
     READING,
     Quality,
@@ -39,13 +40,14 @@ def inherit(
     uncut = _days_before(record, first_day, int(old.day_starts_s[-2]))
     parts = [_slots_of(old, kept), _totals_of(old, uncut, kept)]
     inherited = np.concatenate(parts, dtype=READING)
-    inherited["rank"], inherited["imported"] = INHERITED_RANK, True
+    inherited["imported"] = True
     first, *fallbacks = record.sources
     return record._replace(sources=[_with_inherited(first, inherited, until_s), *fallbacks])
 
 
 def _with_inherited(source: SourceRecord, inherited: Readings, until_s: int) -> SourceRecord:
     """Add inherited readings to a source, and again after each undoing that wipes them."""
+    source = source.only(~_kept_earlier(source.readings, inherited))
     own = source.readings
     parts = [inherited, own]
     known_s = [np.minimum(as_arrived(inherited, source.delay_s), until_s), source.known_s]
@@ -59,6 +61,15 @@ def _with_inherited(source: SourceRecord, inherited: Readings, until_s: int) -> 
     return source._replace(
         readings=np.concatenate(parts, dtype=READING), known_s=np.concatenate(known_s)
     )
+
+
+def _kept_earlier(own: Readings, inherited: Readings) -> NDArray[np.bool_]:
+    """Mark what was kept at an earlier change, and is replaced by the wetter hours or totals."""
+    replaced = np.zeros(len(own), bool)
+    for is_daily in (False, True):
+        newer = inherited[(inherited["length_s"] >= SHORTEST_DAY_S) == is_daily]
+        replaced |= ((own["length_s"] >= SHORTEST_DAY_S) == is_daily) & overlapping(own, newer)
+    return replaced & np.isin(own["rank"], (INHERITED_RANK, INHERITED_FALLBACK_RANK))
 
 
 def _without_totals_across(record: SiteRecord, instant_s: int) -> SiteRecord:
@@ -84,8 +95,10 @@ def _slots_of(arrays: RainArrays, days: NDArray[np.bool_]) -> Readings:
     index = np.flatnonzero(arrays.slot_source != NONE)
     starts_s = arrays.day_starts_s[0] + index * arrays.slot_s
     wanted = days[np.searchsorted(arrays.day_starts_s, starts_s, "right") - 1]
-    slots = arrays.slots[arrays.slot_source[index[wanted]], index[wanted]]
-    readings = make_readings(starts_s[wanted], arrays.slot_s, slots["rain_um"], 0, _quality(slots))
+    source = arrays.slot_source[index[wanted]]
+    slots, rank = arrays.slots[source, index[wanted]], _rank(arrays.sources["is_first"][source])
+    starts_s = starts_s[wanted]
+    readings = make_readings(starts_s, arrays.slot_s, slots["rain_um"], rank, _quality(slots))
     readings["arrived_s"] = ends_s(readings)
     return readings
 
@@ -101,9 +114,14 @@ def _totals_of(old: RainArrays, new: RainArrays, days: NDArray[np.bool_]) -> Rea
     hides_rain = (whole | new_is_daily) & (new.days["rain_um"][:count] > old.days["rain_um"])
     index = np.flatnonzero(days & (old_is_daily | new_is_daily) & ~hides_rain)
     found, starts_s = old.days[index], old.day_starts_s[index]
-    readings = make_readings(starts_s, lengths_s[index], found["rain_um"], 0, _quality(found))
+    rank = _rank(found["first_covered_s"] >= found["covered_s"])
+    readings = make_readings(starts_s, lengths_s[index], found["rain_um"], rank, _quality(found))
     readings["arrived_s"] = starts_s + np.where(whole[index], lengths_s[index], found["covered_s"])
     return readings
+
+
+def _rank(is_of_best_source: NDArray[np.bool_]) -> NDArray[np.int64]:
+    return np.where(is_of_best_source, INHERITED_RANK, INHERITED_FALLBACK_RANK)
 
 
 def _quality(flagged: NDArray[np.void]) -> NDArray[np.int64]:

@@ -5,8 +5,8 @@ wet as the wetter of them. Hours of 2 mm, a gap, and 6 mm so make 8 mm for raisi
 lowering. At a daily site, `fill_gaps` makes a missing day as wet as the wetter observed day beside
 it. At one that rolls, a long gap is no drier than the 24 hours before it.
 
-`source_count` is how many of the sources, from the best, are looked at. A *rate* is in micrometres
-a day.
+`source_count` is how many of the sources, from the best, are looked at. With 0, it is the best one
+without the rain that it keeps from a former fallback. A *rate* is in micrometres a day.
 """
 
 from warnd.core.compiled import inner_loop
@@ -37,7 +37,7 @@ _WET_GAP_UM = UM_PER_MM  # a gap that may hold this much is named, however short
 def slots_reported(arrays: RainArrays, source_count: int) -> int:
     """Find the slot after the newest reading of the sources, as far as the arrays go."""
     end_s = LONG_AGO_S
-    for source in range(source_count):
+    for source in range(max(source_count, 1)):
         end_s = max(end_s, arrays.sources[source]["newest_end_s"])
     if arrays.slot_s == 0:
         return min(day_at(arrays, end_s - HALF_DAY_S) + 1, len(arrays.days))
@@ -51,14 +51,18 @@ def rate_at(arrays: RainArrays, source_count: int, slot: int) -> int:
         return NONE
     day = day_of(arrays, slot)
     elapsed_s = (slot - first_slot(arrays, day)) * arrays.slot_s
-    for source in range(source_count):
+    left_out = FALLBACK if source_count == 0 else 0
+    for source in range(max(source_count, 1)):
         daily = arrays.daily_values[source, day]
         if daily["passed_over"]:
             continue
-        if daily["present"] and (daily["running_s"] == 0 or elapsed_s < daily["running_s"]):
+        has_total = daily["present"] and not daily["flags"] & left_out
+        if has_total and (daily["running_s"] == 0 or elapsed_s < daily["running_s"]):
             return daily["rain_um"]
-        if arrays.slot_s > 0 and arrays.slots[source, slot]["present"]:
-            return arrays.slots[source, slot]["rain_um"] * DAY_S // arrays.slot_s
+        if arrays.slot_s > 0:
+            own = arrays.slots[source, slot]
+            if own["present"] and not own["flags"] & left_out:
+                return own["rain_um"] * DAY_S // arrays.slot_s
     return NONE
 
 
@@ -121,12 +125,15 @@ def bridge_gaps(arrays: RainArrays, first_day: int, last_day: int) -> int:
     """Count each gap between two readings as the wetter of them; return the first day redone.
 
     A fallback that saw less changes nothing, unless the gap was long enough for it to take over.
+    That still holds once it has left the site's sources.
     """
-    if arrays.slot_s == 0 and len(arrays.sources) == 1:
+    keeps_fallback = arrays.sources[0]["keeps_fallback"]
+    if arrays.slot_s == 0 and len(arrays.sources) == 1 and not keeps_fallback:
         return first_day  # the readings are days, which `fill_gaps` goes by
-    has_gaps = _first_source_has_gaps(arrays, max(first_day - 1, 0), last_day)
+    has_gaps = keeps_fallback or _first_source_has_gaps(arrays, max(first_day - 1, 0), last_day)
+    fewest, most = 0 if keeps_fallback else 1, len(arrays.sources) if has_gaps else 0
     begins = slot = first_slot(arrays, first_day)
-    for source_count in range(1, len(arrays.sources) + 1 if has_gaps else 0):
+    for source_count in range(fewest, most + 1):
         if slot <= slots_reported(arrays, source_count):
             longest = _longest_bridged(arrays, source_count)
             begins = min(begins, gap_start(arrays, source_count, slot, longest))
@@ -136,7 +143,7 @@ def bridge_gaps(arrays: RainArrays, first_day: int, last_day: int) -> int:
             for index in range(first_slot(arrays, day), first_slot(arrays, day + 1)):
                 arrays.bridged_um[index] = 0
         arrays.days[day]["bridged_um"] = 0
-    for source_count in range(1, len(arrays.sources) + 1 if has_gaps else 0):
+    for source_count in range(fewest, most + 1):
         _bridge(arrays, source_count, first_day, last_day)
     return first_day
 

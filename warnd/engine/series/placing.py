@@ -7,11 +7,18 @@ is a reading with no value, which empties its period.
 import numpy as np
 
 from warnd.core.compiled import inner_loop
-from warnd.core.readings import CLEARING_RANK, INHERITED_RANK, OPERATOR_RANK, Quality
+from warnd.core.readings import (
+    CLEARING_RANK,
+    INHERITED_FALLBACK_RANK,
+    INHERITED_RANK,
+    OPERATOR_RANK,
+    Quality,
+)
 from warnd.core.times import LONG_AGO_S
 from warnd.core.units import DAY_S, MINUTE_S, SHORTEST_DAY_S
 from warnd.engine.series.rain_arrays import (
     DOUBTFUL,
+    FALLBACK,
     HALF_DAY_S,
     MULTI_DAY,
     NONE,
@@ -53,7 +60,8 @@ def place_reading(arrays: RainArrays, source: int, reading: np.void, hindsight: 
     if _is_struck_out(arrays, source, reading):
         return first_day
     state["measured_s"] = max(state["measured_s"], _measured_s(arrays, reading, hindsight))
-    if reading["rank"] != INHERITED_RANK:  # which is no sign of life
+    state["keeps_fallback"] |= reading["rank"] == INHERITED_FALLBACK_RANK
+    if _lasting_rank(reading) != INHERITED_RANK:  # which is no sign of life
         next_period_s = reading["length_s"] if reading["length_s"] < SHORTEST_DAY_S else DAY_S
         patience_s = max(next_period_s, state["step_s"]) + state["stale_after_s"]
         state["overdue_s"] = max(state["overdue_s"], min(end_s, reading["arrived_s"]) + patience_s)
@@ -152,12 +160,16 @@ def _arrival(reading: np.void) -> int:
 @inner_loop
 def _flags(reading: np.void) -> int:
     quality = reading["quality"]
-    return DOUBTFUL if quality == _DOUBTFUL else PASSED_OVER if quality == _PASSED_OVER else 0
+    flags = DOUBTFUL if quality == _DOUBTFUL else PASSED_OVER if quality == _PASSED_OVER else 0
+    return flags | (FALLBACK if reading["rank"] == INHERITED_FALLBACK_RANK else 0)
 
 
 @inner_loop
 def _lasting_rank(reading: np.void) -> int:
-    return 0 if reading["rank"] == CLEARING_RANK else reading["rank"]
+    rank = reading["rank"]
+    if rank == INHERITED_FALLBACK_RANK:
+        return INHERITED_RANK
+    return 0 if rank == CLEARING_RANK else rank
 
 
 @inner_loop

@@ -23,7 +23,7 @@ SHORT_GAP_S = round((1 - OBSERVED_SHARE) * DAY_S)
 HALF_DAY_S = DAY_S // 2
 NONE = -1  # in place of a day, a source, an arrival or an amount
 
-# The flags of a day.
+# The flags of a day, and of the readings that it is made from.
 OBSERVED = 1  # it has ended, and the sources cover OBSERVED_SHARE of it
 GAP = 2  # rain that is due is missing from every source, or a gap may hold more than is known
 FALLBACK = 4  # rain that is due is missing from the first source
@@ -42,6 +42,7 @@ SOURCE_STATE = np.dtype(
         ("is_first", "?"),  # of those that are not absent
         ("is_absent", "?"),
         ("suffices", "?"),  # the rules can be judged on it alone
+        ("keeps_fallback", "?"),  # some of its rain is kept from a former fallback
         ("newest_end_s", "i8"),  # of its readings, as they are stamped
         ("reported_s", "i8"),  # the same, without those kept from former sources
         ("measured_s", "i8"),  # up to when they tell what fell, which a total so far cuts short

@@ -254,6 +254,7 @@ def _source_states(sources: Sequence[SourceRecord], needs: SeriesNeeds) -> Struc
             s is first,
             s.is_absent,
             suffices(s),
+            False,
             *never,
         )
         for s in sources
