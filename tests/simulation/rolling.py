@@ -27,6 +27,8 @@ class HourlyRain:
         self._lookback_days, self._successors = lookback_days, successors
         self._pasts = [(HourlyRain(past, successors=self._records), at_s) for past, at_s in pasts]
         self._kept_um, self._gap_um = cache(self._kept_um), cache(self._gap_um)
+        self._stand_ins_s = set()  # the hours that are kept from a former fallback
+        self._own_rate_at = cache(self._own_rate_at)
         self.known_um = cache(lambda day: self._filled_um(day, self._kept_um(day)))
 
     def rain_um(self, day):
@@ -42,6 +44,8 @@ class HourlyRain:
                 assumed_um = self._gap_um(*self._silence(hour_s, [best]), TAKEOVER_S)
             if um is None:
                 um = self._gap_um(*self._silence(hour_s, self._records), inf)
+            if self._pasts and self._own_rate_at(hour_s) is None:
+                assumed_um = max(assumed_um, self._own_gap_um(hour_s))
             wet_um.append(max(um, assumed_um))
         return wet_um
 
@@ -84,8 +88,26 @@ class HourlyRain:
             if None in old_um.values() and not self._records[0].has_total(day):
                 new_um |= {hour_s: None for hour_s in new_um if hour_s >= edit_s}
             if _weight([*old_um.values()]) > _weight([*new_um.values()]):
-                kept_um |= {hour_s: um for hour_s, um in old_um.items() if um is not None}
+                had_um = {hour_s: um for hour_s, um in old_um.items() if um is not None}
+                kept_um |= had_um
+                self._stand_ins_s -= had_um.keys()
+                self._stand_ins_s |= {s for s in had_um if old._records[0].rate_at(s) is None}
         return kept_um
+
+    def _own_rate_at(self, hour_s):
+        """By the first source, and what it keeps from former first sources."""
+        if hour_s not in self._kept_um(day_at(hour_s)):
+            return self._records[0].rate_at(hour_s)
+        return None if hour_s in self._stand_ins_s else self._rate_at(hour_s)
+
+    def _own_gap_um(self, hour_s):
+        """A former fallback does not dry a gap of under 72 hours, any more than a present one."""
+        reach = range(HOUR_S, TAKEOVER_S, HOUR_S)
+        before_s, after_s = (
+            next((s for s in reach if self._own_rate_at(hour_s + way * s) is not None), TAKEOVER_S)
+            for way in (-1, 1)
+        )
+        return self._gap_um(hour_s - before_s + HOUR_S, hour_s + after_s, TAKEOVER_S)
 
     def _silence(self, hour_s, records):
         """The gap in some sources that holds an hour. Kept rain counts as the first source's."""
