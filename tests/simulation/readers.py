@@ -178,8 +178,9 @@ class Reader:
     def require_in_digests(self, crossings):
         digests = "".join(letter.text for letter in self.of_kind("digest"))
         for place, level, date in crossings:
-            line = f"{place} reached {'warning' if level == WARNING else 'watch'} level on {date}"
-            require(line in digests, f"no digest says that {line}")
+            line = f"{place} reached {'warning' if level == WARNING else 'watch'} level"
+            when = rf"(?:(?:at|from) \d\d:\d\d )?on {date}"  # a site that rolls gives the hour
+            require(re.search(f"{line} {when}", digests), f"no digest says that {line} on {date}")
             self.counts["old crossing"] += 1
 
 
