@@ -135,12 +135,12 @@ def test_a_gauge_at_a_url_is_read_but_not_its_half_written_row_and_its_key_is_no
     assert b"hush" not in (station.folder / "state" / "warnd.db").read_bytes()
 
 
-def test_the_packed_cache_is_rebuilt_from_the_plain_rows(station):
+def test_the_packs_are_rebuilt_from_their_spare_copies(station):
     station.rain([3] * 600 + [70])
     station.cycle(601)
     before = station.replay()
     with closing(sqlite3.connect(station.folder / "state" / "warnd.db")) as db, db:
-        db.execute("DELETE FROM packed_readings")
+        db.execute("DELETE FROM packs")
     station.restart()
     assert station.cycle(601, 9) == []
     assert station.replay() == before

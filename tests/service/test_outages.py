@@ -64,7 +64,7 @@ def damaged_places(station):
 def readings_cannot_be_stored(station):
     """Cycles still commit."""
     with restored_afterwards(database_of(station)) as path:
-        zero_root_page(path, "readings")
+        zero_root_page(path, "last_arrival")
         yield "restore a backup"
 
 

@@ -49,7 +49,7 @@ def test_a_backup_is_private_from_its_first_byte_and_holds_no_link(station, toke
 
 
 def test_a_damaged_cache_does_not_prevent_a_sound_backup(station, token):
-    zero_root_page(database_of(station), "packed_readings")
+    zero_root_page(database_of(station), "packs")
     station.command("backup", station.folder / "copy.db")
     assert query(station.folder / "copy.db", "PRAGMA integrity_check") == [("ok",)]
 

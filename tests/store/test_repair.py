@@ -1,15 +1,14 @@
 """Damage to a cache in the database stops nothing, and damage to a record is reported."""
 
 import os
-from random import Random
 
 import pytest
 
-from tests.support.damage import database_of, overwrite, query, zero_root_page
+from tests.support.damage import database_of, query, zero_root_page
 from tests.support.station import hourly_csv
 
 WARNING = "Landslide WARNING: The Slope"
-CACHES = ["packed_readings", "packed_by_time", "packed_with_room", "problems"]
+CACHES = ["packs", "spare_packs", "packs_by_time", "problems"]
 INDEXES = ["sqlite_autoindex_sources_1", "sqlite_autoindex_documents_1", "deliveries_waiting"]
 
 
@@ -30,52 +29,64 @@ def test_a_zeroed_page_of_a_cache_or_an_index_is_found_and_rebuilt(station, name
 
 
 def stormy_pack(station):
-    """Under a warning, where in the file the newest pack of readings lies, and its length."""
+    """Under a warning, damage a copy of the newest pack by calling the result with its table."""
     station.write("main.csv", hourly_csv([0] * 720 + [10] * 20, -30))
     assert station.cycle(0, 20.5) == [WARNING]
-    [(pack,)] = query(
-        database_of(station), "SELECT readings FROM packed_readings WHERE NOT is_full"
-    )
-    return database_of(station).read_bytes().index(pack), len(pack)
+
+    def damage(table, change="readings = zeroblob(length(readings))"):
+        query(database_of(station), f"UPDATE {table} SET {change} WHERE id < 0")
+
+    return damage
 
 
-@pytest.mark.parametrize("block", [bytes(512), Random(1).randbytes(512)])
-def test_a_bad_block_that_sqlite_cannot_see_is_no_all_clear(station, block):
-    offset, length = stormy_pack(station)
-    overwrite(database_of(station), offset + length - len(block), block)
+@pytest.mark.parametrize("table", ["packs", "spare_packs"])
+@pytest.mark.parametrize(
+    "change", ["readings = zeroblob(length(readings))", "origins = 7", "last_end_s = 0"]
+)
+def test_damage_that_sqlite_cannot_see_loses_nothing_and_is_mended(station, table, change):
+    damage = stormy_pack(station)
+    exported = station.command("export", "readings").out
+    damage(table, change)
     assert query(database_of(station), "PRAGMA integrity_check") == [("ok",)]
-    assert "packed_readings" in station.command("check", expect=2).err
-    assert "warnd check" in station.command("replay", "--out", station.folder / "r", expect=2).err
+    assert f"damaged, in {table}" in station.command("check", expect=2).err
+    assert station.command("export", "readings").out == exported
     assert station.cycle(0, 20.6) == []
     assert station.state() == ("warning", "ok")
     assert station.site()["indicators"]["cr1"] == 200
-
-
-def test_one_wrong_value_in_the_cache_is_found_by_the_next_inspection(station):
-    offset, length = stormy_pack(station)
-    overwrite(database_of(station), offset + length - 12, bytes(4))  # the last 10 mm
     station.now_s += 300
     station.service.upkeep.inspect_if_due()
-    station.cycle(0, 20.7)
-    assert station.site()["indicators"]["cr1"] == 200
+    assert "no damage" in station.command("check").out
 
 
-def test_a_cache_emptied_under_the_running_service_is_filled_again(station):
+def test_packs_emptied_under_the_running_service_are_filled_again(station):
     stormy_pack(station)
-    query(database_of(station), "DELETE FROM packed_readings")
-    assert station.cycle(0, 20.6) == []
-    assert station.state() == ("warning", "ok")
-
-
-def test_damaged_records_are_reported_and_the_cache_that_outlives_them_is_kept(station):
-    stormy_pack(station)
-    zero_root_page(database_of(station), "readings")
-    assert "in readings, and cannot be rebuilt" in station.command("check", expect=2).err
-    assert "Keep your last backup" in station.command("backup", station.folder, expect=2).err
+    query(database_of(station), "DELETE FROM packs")
     station.restart()
     assert station.cycle(0, 20.6) == []
     assert station.state() == ("warning", "ok")
-    assert "restore a backup" in station.command("status").out
+
+
+def test_readings_lost_in_both_copies_are_never_taken_for_dry_weather(station):
+    damage = stormy_pack(station)
+    damage("packs")
+    damage("spare_packs")
+    lost = "in the readings of main, and cannot be rebuilt"
+    assert lost in station.command("check", expect=2).err
+    assert "Keep your last backup" in station.command("backup", station.folder, expect=2).err
+    assert "in both copies" in station.command("export", "readings", expect=2).err
+    station.write("main2.csv", hourly_csv([0] * 100, 1))
+    station.restart()
+    assert not any("Stand" in subject for subject in station.cycle(5, 5))
+    assert station.state() == ("warning", "blind")
+    assert lost in station.command("status").out
+    assert query(database_of(station), "SELECT count(*) FROM packs") == [(2,)]  # new rain is kept
+
+
+def test_the_loss_of_both_tables_of_packs_is_reported(station):
+    stormy_pack(station)
+    zero_root_page(database_of(station), "packs")
+    zero_root_page(database_of(station), "spare_packs")
+    assert "both copies of the readings" in station.command("check", expect=2).err
 
 
 @pytest.mark.parametrize(

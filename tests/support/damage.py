@@ -4,7 +4,7 @@ import resource
 import sqlite3
 from contextlib import closing, contextmanager
 
-PAGE_BYTES = 16_384
+from warnd.store.database import PAGE_BYTES
 
 
 def database_of(station):

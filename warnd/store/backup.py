@@ -4,6 +4,7 @@ import sqlite3
 from pathlib import Path
 
 from warnd.core.files import replacing
+from warnd.store.contents import token_of
 from warnd.store.database import Store, StoreError, explained, is_damage
 from warnd.store.repair import repair
 
@@ -11,7 +12,7 @@ _NO_TOKEN = "not-kept-in-backups"
 
 
 def back_up(store: Store, target: Path) -> None:
-    """Copy the live database to a file, repair the copy's caches, and blank its links."""
+    """Copy the live database to a file, upgrade and repair the copy, and blank its links."""
     with replacing(target) as draft:
         draft.unlink(missing_ok=True)
         draft.touch(0o600, exist_ok=False)
@@ -32,12 +33,13 @@ def _remove_tokens(copy: Store) -> None:
     A link's last part lets anyone act on the live service, so no byte of it may remain.
     """
     links = copy.execute("SELECT id, link FROM messages WHERE link != ''").fetchall()
+    blanking = [{"id": n, "token": token_of(link), "blank": _NO_TOKEN} for n, link in links]
     with copy.transaction():
-        copy.execute_many(
-            "UPDATE messages SET text = replace(text, :token, :blank), "
-            "html = replace(html, :token, :blank), link = replace(link, :token, :blank) "
-            "WHERE id = :id",
-            ({"id": n, "token": link.rpartition("/")[2], "blank": _NO_TOKEN} for n, link in links),
-        )
+        for sql in (
+            "UPDATE messages SET link = replace(link, :token, :blank) WHERE id = :id",
+            "UPDATE message_parts SET own_words = replace(own_words, :token, :blank) "
+            "WHERE message = :id",
+        ):
+            copy.execute_many(sql, blanking)
     if links:
         copy.execute("VACUUM")  # old text lingers in the unused parts of pages

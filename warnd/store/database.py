@@ -18,7 +18,12 @@ if TYPE_CHECKING:
 Record = TypeVar("Record")
 
 FILE_NAME = "warnd.db"
+LOCK_FILE_NAME = "warnd.lock"
 LOCK_WAIT_S = 60
+# A commit writes each page that it touches whole, and one new reading touches about ten.
+PAGE_BYTES = 1024
+_LOG_BYTES = 8 * 2**20  # how far SQLite's log grows before it is copied into the database
+_LARGEST_READ_AS_COPY_BYTES = 512 * 2**20
 OLDEST_SQLITE = (3, 34)
 _NO_ROOM_BYTES = 2**20
 _LITTLE_ROOM_BYTES = 100 * 2**20
@@ -32,6 +37,10 @@ class DiskFull(StoreError):
     """The disk that holds the state folder has no room left."""
 
 
+class NotUpgraded(InputError):
+    """The database cannot be read until the service has upgraded it."""
+
+
 class Store:
     """One thread's connection to the database in a state folder."""
 
@@ -42,10 +51,12 @@ class Store:
         read_only: bool = False,
         durable: bool = True,
         name: str = FILE_NAME,
+        any_format: bool = False,
     ) -> None:
         """Open the database, making or upgrading it unless it is `read_only`.
 
-        Without `durable`, a power cut may undo the last commits, which suits what can be read
+        An older format is then read through an upgraded private copy or, with `any_format`, as it
+        is. Without `durable`, a power cut may undo the last commits, which suits what can be read
         again.
         """
         require_recent_sqlite()
@@ -63,8 +74,10 @@ class Store:
                 on_failure.push(self)
                 self._connection.row_factory = sqlite3.Row
                 self.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
-                if self._version() < len(MIGRATIONS):
-                    self._migrate(read_only)
+                self.execute(f"PRAGMA wal_autocheckpoint = {_LOG_BYTES // PAGE_BYTES}")
+                self.execute(f"PRAGMA journal_size_limit = {2 * _LOG_BYTES}")
+                if self.version() < len(MIGRATIONS) and not any_format:
+                    self._turn_to_upgraded_copy() if read_only else self._upgrade()
                 on_failure.pop_all()
         except sqlite3.DatabaseError as error:
             raise explained(error, self.path) from None
@@ -90,6 +103,15 @@ class Store:
     def execute_many(self, sql: str, rows: Any) -> None:
         """Run one SQL statement for each row of parameters."""
         self._connection.executemany(sql, rows)
+
+    def execute_script(self, script: str) -> None:
+        """Run several SQL statements. Python's own `executescript` would end the transaction."""
+        statement = ""
+        for line in script.splitlines(keepends=True):
+            statement += line
+            if sqlite3.complete_statement(statement):
+                self.execute(statement)
+                statement = ""
 
     def insert(self, sql: str, *parameters: Any) -> int:
         """Insert one row and return its id. SQLite has RETURNING only from 3.35."""
@@ -134,25 +156,55 @@ class Store:
         with closing(sqlite3.connect(target)) as copy:
             self._connection.backup(copy)
 
-    def _version(self) -> int:
+    def compact(self) -> None:
+        """Give back the room that an upgrade freed, and take the present size of page.
+
+        Each step is all or nothing. One that lacks room, or meets another process, is left for the
+        next start.
+        """
+        with suppress(sqlite3.OperationalError):
+            if self.value("PRAGMA page_size") != PAGE_BYTES:
+                if self.value("PRAGMA freelist_count"):
+                    self.execute("VACUUM")  # or the next would journal every page that it frees
+                self.execute("PRAGMA journal_mode = DELETE")
+                self.execute(f"PRAGMA page_size = {PAGE_BYTES}")
+                self.execute("VACUUM")
+        self.execute("PRAGMA journal_mode = WAL")
+
+    def version(self) -> int:
+        """Return the database's format, or raise StoreError if it is too new."""
         version = self.value("PRAGMA user_version")
         if version > len(MIGRATIONS):
             cause = f"it has format {version}, and this warnd reads up to {len(MIGRATIONS)}"
             raise StoreError(self.path, cause, "Upgrade warnd.")
         return version
 
-    def _migrate(self, read_only: bool) -> None:
-        if read_only:
-            raise InputError(self.path, "it has an older format", 'Run "warnd ingest" to upgrade.')
-        if self.path.stat().st_size == 0:
+    def _upgrade(self) -> None:
+        from warnd.store import upgrade  # it needs numpy, and this module
+
+        if self.version():
+            upgrade.require_no_service(self.path)
+            upgrade.require_room(self)
+        elif self.path.stat().st_size == 0:
             # Messages hold links that act without a login. SQLite gives its log the same mode.
             self.path.chmod(0o600)
-        self.execute("PRAGMA page_size = 16384")  # two whole packs of readings
+            self.execute(f"PRAGMA page_size = {PAGE_BYTES}")
         self.execute("PRAGMA journal_mode = WAL")
-        with self.transaction():
-            for script in MIGRATIONS[self._version() :]:
-                self.tables.executescript(script)
-            self.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+        upgrade.migrate(self)
+        self.compact()
+
+    def _turn_to_upgraded_copy(self) -> None:
+        """Leave the file as an older warnd needs it, which may still be running."""
+        from warnd.store import upgrade
+
+        if self.path.stat().st_size > _LARGEST_READ_AS_COPY_BYTES:
+            cause = "it has an older format, and is too large to read before it is upgraded"
+            raise NotUpgraded(self.path, cause, 'Restart the service, or run "warnd ingest".')
+        with closing(self._connection) as original:
+            self._connection = sqlite3.connect("", isolation_level=None)  # SQLite deletes its file
+            self._connection.row_factory = sqlite3.Row
+            original.backup(self._connection)
+        upgrade.migrate(self)
 
 
 def require_recent_sqlite() -> None:

@@ -1,30 +1,71 @@
-"""The queries of `warnd export`. Each takes the start and end of a period."""
+"""The tables of `warnd export`."""
 
-from warnd.core.levels import Level, Named
-from warnd.core.readings import Quality
+import heapq
+from collections.abc import Iterable, Iterator
+from itertools import repeat
+from typing import Any
+
+import numpy as np
+
+from warnd.core.levels import Level
+from warnd.core.readings import Quality, ends_s
+from warnd.store import packed
+from warnd.store.database import Store
+from warnd.store.pack_format import decode_origins, decode_readings
+from warnd.store.readings import StoredSource, all_sources
+
+_READING_COLUMNS = ["source", "start", "end", "value", "unit", "quality", "arrived", "origin"]
+_QUALITIES = {quality.value: quality.name.lower() for quality in Quality}
+
+
+def table_rows(
+    store: Store, table: str, first_s: int, stop_s: int
+) -> tuple[list[str], Iterable[Iterable[Any]]]:
+    """Give a table's header, and its rows within a period, in the order that they were stored."""
+    if table == "readings":
+        each = [_readings(store, one, first_s, stop_s) for one in all_sources(store).values()]
+        merged = heapq.merge(*each, key=lambda item: item[:2])
+        return _READING_COLUMNS, (row for _, _, row in merged if row)
+    rows = store.execute(_QUERIES[table], first_s, stop_s)
+    return [column[0] for column in rows.description], rows
+
+
+def _readings(
+    store: Store, source: StoredSource, first_s: int, stop_s: int
+) -> Iterator[tuple[int, int, tuple[Any, ...]]]:
+    """Yield a source's rows, each after its arrival's number and its position in that arrival."""
+    per_unit, unit = (1e6, "m3/m3") if source.feed == "smap" else (1e3, "mm")
+    for pack_id in packed.pack_ids(store, source.id, first_s, stop_s):
+        if not (pack := packed.sound_copy(store, pack_id)):
+            raise packed.loss(store, source.id)
+        yield pack.first_arrival, -1, ()  # so that it is not unpacked before its turn
+        rows = decode_readings([pack.readings])
+        rows = rows[(rows["start_s"] >= first_s) & (rows["start_s"] < stop_s)]
+        origins = decode_origins(pack.origins).of_arrivals(rows["arrival"])
+        start, end, arrived = (
+            np.datetime_as_string(at_s.astype("datetime64[s]"), timezone="UTC").tolist()
+            for at_s in (rows["start_s"], ends_s(rows), rows["arrived_s"])
+        )
+        values = np.where(rows["quality"] == Quality.MISSING, np.nan, rows["value"] / per_unit)
+        qualities = map(_QUALITIES.get, rows["quality"].tolist())
+        cells = repeat(source.name), start, end, values.tolist(), repeat(unit), qualities, arrived
+        table = zip(*cells, origins.name, strict=False)
+        yield from zip(rows["arrival"].tolist(), origins.position.tolist(), table, strict=True)
 
 
 def _time(column: str) -> str:
     return f"strftime('%Y-%m-%dT%H:%M:%SZ', {column}, 'unixepoch')"
 
 
-def _name(column: str, states: type[Named] | type[Quality]) -> str:
-    cases = " ".join(f"WHEN {state.value} THEN '{state.name.lower()}'" for state in states)
+def _level(column: str) -> str:
+    cases = " ".join(f"WHEN {level.value} THEN '{level.name.lower()}'" for level in Level)
     return f"CASE {column} {cases} END"
 
 
-TABLES = {
-    "readings": f"""
-        SELECT name AS source, {_time("start_s")} AS start, {_time("start_s + length_s")} AS end,
-            iif(quality = {Quality.MISSING.value}, NULL, value / iif(feed = 'smap', 1e6, 1e3))
-                AS value,
-            iif(feed = 'smap', 'm3/m3', 'mm') AS unit, {_name("quality", Quality)} AS quality,
-            {_time("arrived_s")} AS arrived, origin
-        FROM readings JOIN sources ON sources.id = source JOIN arrivals ON arrivals.id = arrival
-        WHERE start_s >= ? AND start_s < ? ORDER BY readings.rowid""",
+_QUERIES = {
     "decisions": f"""
         SELECT {_time("at_s")} AS time, place, json_extract(report, '$.name') AS name, kind,
-            {_name("level", Level)} AS level, {_name("previous", Level)} AS previous,
+            {_level("level")} AS level, {_level("previous")} AS previous,
             json_extract(report, '$.data') AS data, json_extract(report, '$.rules') AS rules,
             json_extract(report, '$.condition') AS condition,
             json_extract(report, '$.indicators') AS indicators

@@ -12,7 +12,6 @@ import structlog
 
 from warnd.core.forecasts import ForecastRain
 from warnd.store.database import Store
-from warnd.store.schema import FORECASTS
 
 log = structlog.get_logger()
 
@@ -27,8 +26,6 @@ class StoredIssue(NamedTuple):
 def add_forecasts(store: Store, by_source: Mapping[str, Sequence[ForecastRain]]) -> int:
     """Store whichever issues are new, and return how many amounts those hold."""
     added = 0
-    for statement in FORECASTS if by_source else ():
-        store.execute(statement)
     for source, issues in by_source.items():
         for issue in issues:
             periods_s = np.stack([issue.start_s, issue.end_s]) - issue.issued_s
@@ -43,8 +40,6 @@ def add_forecasts(store: Store, by_source: Mapping[str, Sequence[ForecastRain]])
 
 def last_forecast(store: Store) -> StoredIssue:
     """Return the issue that was stored last. Its number is 0 if there is none."""
-    if not store.value("SELECT 1 FROM sqlite_master WHERE name = 'forecasts'"):
-        return StoredIssue()
     sql = "SELECT id, known_s FROM forecasts ORDER BY id DESC LIMIT 1"
     return store.one(StoredIssue, sql) or StoredIssue()
 

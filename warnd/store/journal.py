@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Collection, Iterator
-from sqlite3 import Row
 from typing import NamedTuple
 
 from warnd.core.levels import Level
@@ -105,17 +104,10 @@ def held_up(store: Store, refused_since_s: int) -> list[HeldUp]:
     )
 
 
-def find_message(store: Store, number: int) -> Row | None:
-    """Look up a message's time, recipient, subject and text by its number."""
-    sql = "SELECT at_s, recipient, subject, text FROM messages WHERE id = ?"
-    return store.execute(sql, number).fetchone()
-
-
 def feed_activity(store: Store) -> dict[str, FeedActivity]:
     """Return the activity of each feed that has stored readings, by its name."""
     rows = store.execute(
-        "SELECT feed, count(*), max(reached_s), max(at_s) "
-        "FROM sources JOIN arrivals ON arrivals.id = last_arrival GROUP BY feed"
+        "SELECT feed, count(*), max(reached_s), max(last_arrived_s) FROM sources GROUP BY feed"
     )
     return {feed: FeedActivity(*rest) for feed, *rest in rows}
 

@@ -7,7 +7,8 @@ import numpy as np
 from warnd.core.readings import READING
 from warnd.store import packed
 from warnd.store.database import Store
-from warnd.store.readings import StoredSource, find_source
+from warnd.store.pack_format import Origins
+from warnd.store.readings import StoredSource, find_source, last_arrival
 
 
 def rename_source(store: Store, old_name: str, new_name: str) -> None:
@@ -34,17 +35,18 @@ def rename_source(store: Store, old_name: str, new_name: str) -> None:
 
 
 def _merge(store: Store, old: StoredSource, new: StoredSource) -> None:
-    both = np.concatenate([packed.load(store, old.id), packed.load(store, new.id)], dtype=READING)
-    store.execute("DELETE FROM packed_readings WHERE source IN (?, ?)", old.id, new.id)
-    packed.append(store, new.id, both[np.argsort(both["arrival"], kind="stable")])
-    store.execute("UPDATE readings SET source = ? WHERE source = ?", new.id, old.id)
+    readings, origins = zip(*(packed.take_out(store, one.id) for one in (old, new)), strict=True)
+    both = np.concatenate(readings, dtype=READING)
+    in_order = both[np.argsort(both["arrival"], kind="stable")]
+    packed.append(store, new.id, in_order, Origins.joined(origins))
     store.execute(
         """UPDATE sources SET (
             step_s, first_start_s, reached_s, last_arrival, last_import, unscored_from_s,
-            watched_since_s
+            watched_since_s, last_arrived_s
         ) = (
             SELECT min(step_s), min(first_start_s), max(reached_s), max(last_arrival),
-                max(last_import), min(unscored_from_s), min(watched_since_s)
+                max(last_import), min(unscored_from_s), min(watched_since_s),
+                max(last_arrived_s)
             FROM sources WHERE id IN (?1, ?2)
         ) WHERE id = ?2""",
         old.id,
@@ -54,17 +56,14 @@ def _merge(store: Store, old: StoredSource, new: StoredSource) -> None:
 
 
 def copy_sources(store: Store, scratch: Store, names: Collection[str]) -> None:
-    """Copy these sources with their packed readings and arrivals, but not their plain rows."""
+    """Copy these sources, with their readings, into an empty database."""
     with store.transaction(writing=False), scratch.transaction():
+        scratch.execute("UPDATE last_arrival SET number = ?", last_arrival(store))
+        entries = map(tuple, store.execute("SELECT * FROM entries"))
+        scratch.execute_many("INSERT INTO entries VALUES (?, ?)", entries)
         for name in names:
-            source_id = store.value("SELECT id FROM sources WHERE name = ?", name)
-            _copy_row(store, scratch, "sources", source_id)
-            readings = packed.load(store, source_id)
-            packed.append(scratch, source_id, readings)
-            for arrival_id in np.unique(readings["arrival"]).tolist():
-                _copy_row(store, scratch, "arrivals", arrival_id)
-
-
-def _copy_row(store: Store, scratch: Store, table: str, row_id: int) -> None:
-    row = store.execute(f"SELECT * FROM {table} WHERE id = ?", row_id).fetchone()
-    scratch.execute(f"INSERT OR IGNORE INTO {table} VALUES ({', '.join('?' * len(row))})", *row)
+            source = find_source(store, name)
+            assert source
+            scratch.execute(f"INSERT INTO sources VALUES ({', '.join('?' * len(source))})", *source)
+            readings, origins = packed.load(store, source.id), packed.load_origins(store, source.id)
+            packed.append(scratch, source.id, readings, origins)

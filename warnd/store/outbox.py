@@ -1,17 +1,15 @@
 """Messages, and the delivery of each to each address."""
 
 import uuid
-import zlib
-from collections.abc import Collection, Iterator
-from contextlib import suppress
+from collections.abc import Collection
 from typing import NamedTuple
 
 from warnd.core.levels import Level
-from warnd.core.messages import PASSING_KINDS, UNREACHED, Attachment, Kind, Message
+from warnd.core.messages import PASSING_KINDS, UNREACHED, Kind, Message
 from warnd.core.units import MINUTE_S
+from warnd.store.contents import add_contents, with_contents
 from warnd.store.database import Store
 from warnd.store.decisions import Decision
-from warnd.store.schema import ATTACHMENTS
 
 APPROVAL = "approval"
 # Each of these says all that there is to say, so it replaces an unsent one of its own kind.
@@ -21,7 +19,7 @@ REFUSED = "Refused: "  # begins the answer, if the far end turned the message do
 ADDRESS_REMOVED = "The address is no longer in the settings."
 # With no answer either way, a message is in trouble after this long.
 WARNING_PATIENCE_S, PATIENCE_S = MINUTE_S, 15 * MINUTE_S
-_MESSAGE_COLUMNS = "at_s, recipient, kind, level, subject, text, html, image, link"
+_MESSAGE_COLUMNS = "at_s, recipient, kind, level, subject, link"
 _JOINED = "deliveries JOIN messages ON messages.id = message"
 _IS_WARNING = f"(level = {Level.WARNING.value} AND kind IN {WARNING_KINDS})"
 
@@ -96,21 +94,19 @@ def enqueue(
     Unless it `is_news`, it takes the place of no other.
     """
     with store.transaction():
-        row = {column: getattr(message, column) for column in _MESSAGE_COLUMNS.split(", ")}
-        row["last_decision"] = store.value("SELECT max(id) FROM decisions")
-        message_id = store.tables.table("messages").insert(row).last_rowid
+        message_id = store.insert(
+            f"INSERT INTO messages ({_MESSAGE_COLUMNS}, last_decision) "
+            "VALUES (?, ?, ?, ?, ?, ?, (SELECT max(id) FROM decisions))",
+            *(getattr(message, column) for column in _MESSAGE_COLUMNS.split(", ")),
+        )
+        add_contents(store, message_id, message)
         places = [(place, message_id) for place in set(message.places)]
         store.execute_many("INSERT INTO message_places VALUES (?, ?)", places)
-        for name, content in message.attachments:
-            store.execute(ATTACHMENTS)
-            sql = "INSERT INTO attachments VALUES (?, ?, ?)"
-            store.execute(sql, message_id, name, zlib.compress(content))
         for route in routes:
             if is_news:
                 _supersede(store, Route(*route), message)
             sql = "INSERT INTO deliveries (message, channel, address, token, state) VALUES "
             store.execute(f"{sql}(?, ?, ?, ?, 'waiting')", message_id, *route, uuid.uuid4().hex)
-    assert message_id is not None
     return message_id
 
 
@@ -203,23 +199,20 @@ def give_up_on_others(store: Store, routes: Collection[tuple[str, str]], now_s: 
 
 def load_delivery(store: Store, route: Route, delivery_id: int) -> Delivery:
     """Load a delivery in full, ready for its channel."""
-    token, attempts, message_id, *columns = store.execute(
-        f"SELECT token, attempts, message, {_MESSAGE_COLUMNS} FROM {_JOINED} "
-        "WHERE deliveries.id = ?",
-        delivery_id,
-    ).fetchone()
+    sql = "SELECT token, attempts, message FROM deliveries WHERE id = ?"
+    token, attempts, message_id = store.execute(sql, delivery_id).fetchone()
     decisions = () if route.channel == "email" else _decisions_behind(store, delivery_id)
-    message = Message(*columns)._replace(attachments=tuple(attachments_of(store, message_id)))
+    message = load_message(store, message_id)
+    assert message
     return Delivery(delivery_id, token, message, decisions, attempts)
 
 
-def attachments_of(store: Store, message_id: int) -> Iterator[Attachment]:
-    """Yield a message's attachments. One that is damaged must not hold up the message."""
-    if store.value("SELECT 1 FROM sqlite_master WHERE name = 'attachments'"):
-        sql = "SELECT name, content FROM attachments WHERE message = ? ORDER BY rowid"
-        for name, packed in store.execute(sql, message_id).fetchall():
-            with suppress(zlib.error, TypeError):
-                yield Attachment(name, zlib.decompress(packed))
+def load_message(store: Store, message_id: int) -> Message | None:
+    """Load a message as it was queued, but for its places."""
+    sql = f"SELECT {_MESSAGE_COLUMNS} FROM messages WHERE id = ?"
+    if (row := store.execute(sql, message_id).fetchone()) is None:
+        return None
+    return with_contents(store, message_id, Message(**dict(row), text="", html=""))
 
 
 def _decisions_behind(store: Store, delivery_id: int) -> tuple[Decision, ...]:

@@ -1,93 +1,185 @@
-"""Readings packed into arrays, because reading them row by row would take most of a replay."""
+"""The packs in which readings are kept: compressed, checksummed, and each in two copies.
+
+A source's newest pack is *open*: it is written again with each new reading, until it is large
+enough to be sealed. A sealed pack never changes. `pack_format` says what is in one.
+"""
 
 import sqlite3
-from collections.abc import Iterable
+import zlib
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from warnd.core.readings import READING, Quality, Readings, ends_s
-from warnd.core.times import LONG_AGO_S
+from warnd.core.errors import InputError
+from warnd.core.readings import READING, Readings, ends_s
+from warnd.core.times import LONG_AGO_S, NEVER_S
 from warnd.store.database import Store
+from warnd.store.pack_format import (
+    Origins,
+    decode_origins,
+    decode_readings,
+    encode_origins,
+    encode_readings,
+)
 
+COPIES = PACKS, SPARE_PACKS = "packs", "spare_packs"
 # Small enough that a cycle reads little more than its window, whatever the history behind it.
-READINGS_PER_PACK = 250
-_DAMAGED = "the cache of readings is damaged"
-COLUMNS = ", ".join(READING.names or ())
+READINGS_PER_PACK = 4096
+# Larger packs take less room for each reading, but an open one costs more to write again.
+SEALED_FROM_BYTES = 1500
+# An open pack's id is minus its source's, so that it stays in its place and needs no index.
+_OF_SOURCE = """SELECT * FROM packs WHERE id > 0 AND source = ?1 AND last_end_s > ?2
+    UNION ALL SELECT * FROM packs WHERE id = -?1"""
 
 
-def load(store: Store, source_id: int, since_s: int = LONG_AGO_S) -> Readings:
+class LostReadings(InputError):
+    """Both copies of a pack are damaged."""
+
+
+class Pack(NamedTuple):
+    """A row of `packs`, or of `spare_packs`."""
+
+    id: int
+    source: int
+    first_start_s: int
+    last_end_s: int
+    first_arrival: int
+    last_arrival: int
+    checksum: int
+    readings: bytes
+    origins: bytes
+
+    @property
+    def is_sound(self) -> bool:
+        """Whether it is as it was written. SQLite does not notice zeros or garbage in a blob."""
+        is_whole = isinstance(self.readings, bytes) and isinstance(self.origins, bytes)
+        return is_whole and self.checksum == self.checksummed().checksum
+
+    def checksummed(self) -> "Pack":
+        """Give it the checksum of its content."""
+        checksum = zlib.crc32(self.readings, zlib.crc32(b"%r" % (self[1:6],)))
+        return Pack(*self[:6], zlib.crc32(self.origins, checksum), *self[7:])
+
+
+def load(
+    store: Store, source_id: int, since_s: int = LONG_AGO_S, *, despite_loss: bool = False
+) -> Readings:
     """Load every version of a source's readings that end after `since_s`, in order of arrival.
 
-    Raises sqlite3.DatabaseError if a pack is damaged, or the newest is missing.
+    Raises LostReadings if some cannot be read, unless `despite_loss` leaves those out; and
+    sqlite3.DatabaseError if the newest pack is missing, which a repair may cure.
     """
-    with store.transaction(writing=False):
-        packs = store.execute(
-            "SELECT id, readings FROM packed_readings WHERE source = ? AND last_end_s > ?",
-            source_id,
-            since_s,
-        ).fetchall()
-        reached_s = store.value("SELECT reached_s FROM sources WHERE id = ?", source_id)
-    readings = _unpacked(pack for _, pack in sorted(map(tuple, packs)))
-    end_s = ends_s(readings)
-    if reached_s is not None and end_s.max(initial=since_s) < reached_s:
-        raise sqlite3.DatabaseError(_DAMAGED)
-    wanted = end_s > since_s
+    packs = _sound_packs(store, source_id, since_s, despite_loss)
+    readings = decode_readings([pack.readings for pack in packs])
+    wanted = ends_s(readings) > since_s
     return readings if wanted.all() else readings.compress(wanted)
 
 
-def append(store: Store, source_id: int, readings: Readings) -> None:
-    """Add readings to a source's packs, filling its last pack first."""
-    last = store.execute(
-        "SELECT id, readings FROM packed_readings WHERE source = ? AND NOT is_full", source_id
-    ).fetchone()
-    if last:
-        readings = _unpacked([last["readings"], readings.tobytes()])
-        store.execute("DELETE FROM packed_readings WHERE id = ?", last["id"])
-    packs = np.split(readings, range(READINGS_PER_PACK, len(readings), READINGS_PER_PACK))
-    store.execute_many(
-        "INSERT INTO packed_readings (source, last_end_s, is_full, readings) VALUES (?, ?, ?, ?)",
-        (
-            (source_id, int(ends_s(pack).max()), len(pack) == READINGS_PER_PACK, pack.tobytes())
-            for pack in packs
-        ),
-    )
+def load_origins(
+    store: Store, source_id: int, since_s: int = LONG_AGO_S, *, despite_loss: bool = False
+) -> Origins:
+    """Load the origins of the readings that `load` gives, and of a few before them."""
+    packs = _sound_packs(store, source_id, since_s, despite_loss)
+    return Origins.joined([decode_origins(pack.origins) for pack in packs])
 
 
-def refill(store: Store) -> None:
-    """Pack all the plain rows, into an empty table."""
-    rows = store.execute(f"SELECT source, {COLUMNS} FROM readings ORDER BY source, rowid")
-    while chunk := rows.fetchmany(100_000):
-        sources, firsts = np.unique([row[0] for row in chunk], return_index=True)
-        readings = np.array([row[1:] for row in chunk], READING)
-        for source_id, own in zip(sources.tolist(), np.split(readings, firsts[1:]), strict=True):
-            append(store, source_id, own)
+def origins_near(store: Store, first_arrival: int, last_arrival: int) -> Iterator[Origins]:
+    """Yield the origins in each pack, of any source, that may hold one of a range of arrivals."""
+    sql = "SELECT id FROM packs {} WHERE id {} 0 AND first_arrival <= ?2 AND last_arrival >= ?1"
+    sql = f"{sql.format('', '<')} UNION ALL {sql.format('INDEXED BY packs_by_time', '>')}"
+    for pack_id in store.column(sql, first_arrival, last_arrival):
+        if pack := sound_copy(store, pack_id):
+            yield decode_origins(pack.origins)
 
 
-def matches_plain_rows(store: Store) -> bool:
-    """Whether the packs hold the same readings as the plain rows, by the total of each field."""
-    fields = READING.names or ()
-    totals = np.zeros(1 + len(fields), np.int64)
+def pack_ids(store: Store, source_id: int, since_s: int, until_s: int = NEVER_S) -> list[int]:
+    """List a source's packs that bear on a period, in order of arrival."""
+    sql = f"SELECT id FROM ({_OF_SOURCE}) WHERE first_start_s < ?3 ORDER BY id < 0, id"
+    return store.column(sql, source_id, since_s, until_s)
+
+
+def sound_copy(store: Store, pack_id: int) -> Pack | None:
+    """Return a copy of a pack that is not damaged, if there is one."""
+    copies = (store.one(Pack, f"SELECT * FROM {table} WHERE id = ?", pack_id) for table in COPIES)
+    return next((pack for pack in copies if pack and pack.is_sound), None)
+
+
+def loss(store: Store, source_id: int) -> LostReadings:
+    """Make the error that reports a source's lost readings."""
+    name = store.value("SELECT name FROM sources WHERE id = ?", source_id)
+    cause = f"some of the readings of {name} are damaged, in both copies"
+    return LostReadings(store.path, cause, "Check the disk, and restore a backup.")
+
+
+def append(store: Store, source_id: int, readings: Readings, origins: Origins) -> None:
+    """Add readings to a source's packs, filling its open pack first."""
+    if last := sound_copy(store, -source_id):
+        readings = np.concatenate([decode_readings([last.readings]), readings], dtype=READING)
+        origins = Origins.joined([decode_origins(last.origins), origins])
+    elif store.value("SELECT 1 FROM packs WHERE id = ?", -source_id):
+        # It is sealed as it is, so that its loss is not taken for a gap in the record.
+        sql = "UPDATE packs SET id = ?, source = ?2, last_end_s = coalesce(last_end_s, ?) "
+        store.execute(f"{sql} WHERE id = -?2", _next_id(store), source_id, NEVER_S)
+    is_open = False
+    for first in range(0, len(readings), READINGS_PER_PACK):
+        pack = _packed(source_id, readings[first : first + READINGS_PER_PACK], origins)
+        is_last = first + READINGS_PER_PACK >= len(readings)
+        is_open = is_last and len(pack.readings) + len(pack.origins) < SEALED_FROM_BYTES
+        write(store, pack if is_open else pack._replace(id=_next_id(store)))
+    if len(readings) and not is_open:
+        _delete(store, [-source_id])
+
+
+def take_out(store: Store, source_id: int, since_s: int = LONG_AGO_S) -> tuple[Readings, Origins]:
+    """Remove a source's packs, from the first that ends after `since_s`, and give their content."""
+    every = _sound_packs(store, source_id, LONG_AGO_S, despite_loss=False, checked=False)
+    first = next((n for n, pack in enumerate(every) if pack.last_end_s > since_s), len(every))
+    packs = every[first:]
+    _delete(store, [pack.id for pack in packs])
+    origins = Origins.joined([decode_origins(pack.origins) for pack in packs])
+    return decode_readings([pack.readings for pack in packs]), origins
+
+
+def write(store: Store, pack: Pack, tables: Collection[str] = COPIES) -> None:
+    """Store a pack, in place of any with its id."""
+    for table in tables:
+        store.execute(f"INSERT OR REPLACE INTO {table} VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", *pack)
+
+
+def _sound_packs(
+    store: Store, source_id: int, since_s: int, despite_loss: bool, checked: bool = True
+) -> list[Pack]:
+    """A source's packs that end after `since_s`, in order of arrival, from whichever copy."""
     with store.transaction(writing=False):
-        sums = ", ".join(f"coalesce(sum({field}), 0)" for field in ("source", *fields))
-        wanted = store.execute(f"SELECT {sums} FROM readings").fetchone()
-        packs = store.execute("SELECT source, length(readings), readings FROM packed_readings")
-        while chunk := packs.fetchmany(1_000):
-            readings = _unpacked(pack for *_, pack in chunk)
-            totals[0] += sum(source * size for source, size, _ in chunk) // READING.itemsize
-            totals[1:] += [readings[field].sum(dtype=np.int64) for field in fields]
-    return totals.tolist() == list(wanted)
+        rows = store.all(Pack, _OF_SOURCE, source_id, since_s)
+        rows.sort(key=lambda pack: (pack.id < 0, pack.id))
+        found = [pack if pack.is_sound else sound_copy(store, pack.id) for pack in rows]
+        reached_s = store.value("SELECT reached_s FROM sources WHERE id = ?", source_id)
+    packs = [pack for pack in found if pack and pack.last_end_s > since_s]
+    if None in found:
+        if not despite_loss:
+            raise loss(store, source_id)
+    elif checked and max([since_s, *(pack.last_end_s for pack in packs)]) < (reached_s or since_s):
+        raise sqlite3.DatabaseError("a pack of readings is missing")
+    return packs
 
 
-def _unpacked(packs: Iterable[bytes]) -> Readings:
-    """Join packs into readings, and raise if they are damaged.
+def _packed(source_id: int, readings: Readings, origins: Origins) -> Pack:
+    """Make an open pack."""
+    arrivals = np.unique(readings["arrival"])
+    extent = readings["start_s"].min(), ends_s(readings).max(), arrivals[0], arrivals[-1]
+    content = encode_readings(readings), encode_origins(origins.of_arrivals(arrivals))
+    first_start_s, last_end_s, first_arrival, last_arrival = map(int, extent)
+    return Pack(
+        -source_id, source_id, first_start_s, last_end_s, first_arrival, last_arrival, 0, *content
+    ).checksummed()
 
-    SQLite does not notice a block of zeros or of garbage within a blob, and zeros are dry.
-    """
-    try:
-        readings = np.frombuffer(bytearray().join(packs), READING)
-    except (TypeError, ValueError):
-        raise sqlite3.DatabaseError(_DAMAGED) from None
-    known_quality = readings["quality"].view(np.uint8) <= max(Quality)
-    if not (known_quality & (readings["length_s"] > 0) & (readings["arrival"] > 0)).all():
-        raise sqlite3.DatabaseError(_DAMAGED)
-    return readings
+
+def _next_id(store: Store) -> int:
+    return 1 + max(0, *(store.value(f"SELECT max(id) FROM {table}") or 0 for table in COPIES))
+
+
+def _delete(store: Store, ids: Collection[int]) -> None:
+    for table in COPIES:
+        store.execute_many(f"DELETE FROM {table} WHERE id = ?", ([pack_id] for pack_id in ids))

@@ -1,20 +1,20 @@
 """Sources and their readings, which are only ever added to."""
 
-from collections.abc import Collection, Mapping
-from functools import cache
+from collections.abc import Callable, Collection, Mapping
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from warnd.core.readings import OPERATOR_RANK, READING, Readings, ends_s, usual_length_s
+from warnd.core.readings import OPERATOR_RANK, Readings, ends_s, usual_length_s
 from warnd.engine.series.availability import overlapping, uncleared
 from warnd.store import packed
 from warnd.store.database import Store
 from warnd.store.novelty import RelatedArrivals, new_readings_among
+from warnd.store.pack_format import Origin, Origins
 
 ENTRY_ORIGIN = "operator's entry "  # followed by its number
-_ROWS_IN_STATEMENT = 50
 
 
 class StoredSource(NamedTuple):
@@ -30,6 +30,7 @@ class StoredSource(NamedTuple):
     last_import: int
     unscored_from_s: int | None
     watched_since_s: int | None
+    last_arrived_s: int
 
 
 class Arrival(NamedTuple):
@@ -62,71 +63,101 @@ def sources_of_gauge(store: Store, gauge_id: str) -> list[str]:
 
 def last_arrival(store: Store) -> int:
     """Return the number of the newest arrival, or 0."""
-    return store.value("SELECT max(id) FROM arrivals") or 0
+    return store.value("SELECT number FROM last_arrival")
 
 
 def origins(store: Store, arrivals: Collection[int]) -> dict[int, str]:
     """Return the file, granule or entry that each of some arrivals came from, by number."""
-    return {n: store.value("SELECT origin FROM arrivals WHERE id = ?", n) for n in set(arrivals)}
+    found = dict.fromkeys(arrivals, "")
+    found |= {n: name for n, name in store.execute("SELECT * FROM entries") if n in found}
+    wanted = np.array([n for n, name in found.items() if not name])
+    if not len(wanted):
+        return found
+    for near in packed.origins_near(store, int(wanted.min()), int(wanted.max())):
+        among = np.isin(near.arrival, wanted)
+        found.update(zip(near.arrival[among].tolist(), near.name[among], strict=True))
+        if all(found.values()):
+            break
+    return found
 
 
-def written_s(store: Store, arrival: int) -> float | None:
-    """Return when an arrival's file was last changed, if it came from a file."""
-    return store.value("SELECT written_s FROM arrivals WHERE id = ?", arrival)
+def written_times(store: Store, name: str, since_s: int) -> Callable[[int], float | None]:
+    """Make a function that says when an arrival's file was last changed, if it came from a file.
+
+    It serves for a source's readings that end after `since_s`.
+    """
+
+    @cache
+    def by_arrival() -> dict[int, float]:
+        source = find_source(store, name)
+        own = packed.load_origins(store, source.id, since_s) if source else Origins.of({})
+        dated = ~np.isnan(own.written_s)
+        return dict(zip(own.arrival[dated].tolist(), own.written_s[dated].tolist(), strict=True))
+
+    return lambda arrival: by_arrival().get(arrival)
 
 
-def arrivals_from(store: Store, origin: str) -> list[int]:
-    """List the numbers of the arrivals from one origin."""
-    return store.column("SELECT id FROM arrivals WHERE origin = ?", origin)
+def arrivals_from(store: Store, entry_origin: str) -> list[int]:
+    """List the numbers of the arrivals of one officer's entry."""
+    return store.column("SELECT arrival FROM entries WHERE origin = ?", entry_origin)
 
 
 def typed_arrivals(store: Store) -> list[int]:
     """List the numbers of the arrivals that are officers' entries."""
-    sql = "SELECT id FROM arrivals WHERE origin > ?1 AND origin < ?1 || ':'"
-    return store.column(sql, ENTRY_ORIGIN)
+    return store.column("SELECT arrival FROM entries")
 
 
 def add_by_hand(store: Store, arrival: Arrival, name: str, readings: Readings) -> None:
     """Store all of an officer's readings, as known from now on and no sooner."""
     with store.transaction():
         new = readings.copy()
-        new["arrival"], new["imported"] = note_arrival(store, arrival), False
-        append(store, name, arrival, new)
+        new["imported"] = False
+        append(store, name, arrival, new, note_arrival(store, arrival))
 
 
 def add_readings(store: Store, arrival: Arrival, by_source: Mapping[str, Readings]) -> int:
     """Store whichever readings are new or changed, and return how many that was."""
-
-    @cache
-    def related() -> RelatedArrivals:
-        newer = store.column("SELECT id FROM arrivals WHERE written_s > ?", arrival.written_s)
-        return RelatedArrivals(arrivals_from(store, arrival.origin), newer)
-
-    added, arrival_id = 0, None
+    added, number, position = 0, 0, 0
     with store.transaction():
         typed = typed_arrivals(store) if arrival.copied else []
         for name, offered in by_source.items():
-            source, stored = find_source(store, name), offered[:0]
-            if source and len(offered):
-                stored = packed.load(store, source.id, int(offered["start_s"].min()))
+            if not len(offered):
+                continue
+            source, since_s = find_source(store, name), int(offered["start_s"].min())
+            source_id = source.id if source else 0
+            # The loss of old readings must not keep new rain out.
+            stored = packed.load(store, source_id, since_s, despite_loss=True)
             counting = stored.compress(uncleared(stored))
             by_hand = np.isin(counting["arrival"], typed)
+            related = partial(_related, store, arrival, source_id, since_s)
             new = new_readings_among(
                 offered, counting, related, by_hand, arrival.copied, arrival.summed
             )
             if len(new):
-                arrival_id = arrival_id or note_arrival(store, arrival)
-                new["arrival"] = arrival_id
+                number = number or note_arrival(store, arrival)
                 new["imported"] = is_history(new, source, arrival, stored)
-                append(store, name, arrival, new)
-                added += len(new)
+                append(store, name, arrival, new, number, position)
+                added, position = added + len(new), position + 1
     return added
 
 
-def append(store: Store, name: str, arrival: Arrival, new: Readings) -> None:
-    """Store readings that already bear their arrival's id, and say whether they are history."""
-    new["arrived_s"] = arrival.at_s
-    _insert(store, _note_source(store, name, arrival, new), new)
+def _related(store: Store, arrival: Arrival, source_id: int, since_s: int) -> RelatedArrivals:
+    earlier = packed.load_origins(store, source_id, since_s, despite_loss=True)
+    is_newer = earlier.written_s > (np.inf if arrival.written_s is None else arrival.written_s)
+    own = earlier.arrival[earlier.name == arrival.origin]
+    return RelatedArrivals(own.tolist(), earlier.arrival[is_newer].tolist())
+
+
+def append(
+    store: Store, name: str, arrival: Arrival, new: Readings, number: int, position: int = 0
+) -> None:
+    """Store readings that already say whether they are history, under their arrival's number.
+
+    `position` is that of the source among those of the arrival.
+    """
+    new["arrival"], new["arrived_s"] = number, arrival.at_s
+    origin = Origins.of({number: Origin(arrival.origin, arrival.written_s, position)})
+    packed.append(store, _note_source(store, name, arrival, new), new, origin)
 
 
 def mark_watched(store: Store, feed: str, now_s: int) -> None:
@@ -163,22 +194,26 @@ def is_history(
 
 
 def note_arrival(store: Store, arrival: Arrival) -> int:
-    """Store an arrival, and return its number."""
-    sql = "INSERT INTO arrivals (at_s, origin, written_s) VALUES (?, ?, ?)"
-    return store.insert(sql, arrival.at_s, arrival.origin, arrival.written_s)
+    """Give an arrival its number. Its time and origin are stored with its readings."""
+    store.execute("UPDATE last_arrival SET number = number + 1")
+    number = last_arrival(store)
+    if arrival.origin.startswith(ENTRY_ORIGIN) and arrival.origin[len(ENTRY_ORIGIN) :].isdigit():
+        store.execute("INSERT INTO entries VALUES (?, ?)", number, arrival.origin)
+    return number
 
 
 def _note_source(store: Store, name: str, arrival: Arrival, new: Readings) -> int:
     measured, late = new["rank"] < OPERATOR_RANK, ~new["imported"]
     arrival_id = int(new["arrival"][-1])
     store.execute(
-        """INSERT INTO sources VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, NULL)
+        """INSERT INTO sources VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, NULL, ?)
         ON CONFLICT (name) DO UPDATE SET
             feed = iif(?, excluded.feed, feed),
             step_s = min(step_s, excluded.step_s),
             first_start_s = min(first_start_s, excluded.first_start_s),
             reached_s = max(reached_s, excluded.reached_s),
             last_arrival = excluded.last_arrival,
+            last_arrived_s = excluded.last_arrived_s,
             last_import = max(last_import, excluded.last_import),
             unscored_from_s = coalesce(
                 min(unscored_from_s, excluded.unscored_from_s),
@@ -193,22 +228,7 @@ def _note_source(store: Store, name: str, arrival: Arrival, new: Readings) -> in
         arrival_id,
         0 if late.all() else arrival_id,
         int(new["start_s"][late].min()) if late.any() else None,
+        arrival.at_s,
         bool(measured.any()),
     )
     return store.value("SELECT id FROM sources WHERE name = ?", name)
-
-
-def _insert(store: Store, source_id: int, new: Readings) -> None:
-    """Insert readings as plain rows and as packs.
-
-    Many rows go in each statement, which SQLite takes three times as fast as one by one.
-    """
-    columns = [np.full(len(new), source_id), *(new[name] for name in READING.names or ())]
-    values, row = np.column_stack(columns), f"({', '.join('?' * len(columns))})"
-    in_full = len(values) - len(values) % _ROWS_IN_STATEMENT
-    for part, count in ((values[:in_full], _ROWS_IN_STATEMENT), (values[in_full:], 1)):
-        if len(part):
-            sql = f"INSERT INTO readings (source, {packed.COLUMNS}) VALUES "
-            sql += ", ".join([row] * count)
-            store.execute_many(sql, map(np.ndarray.tolist, part.reshape(-1, count * len(columns))))
-    packed.append(store, source_id, new)

@@ -7,12 +7,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from warnd.store import packed
 from warnd.store.database import Store, StoreError, is_damage
+from warnd.store.packed import COPIES, Pack, sound_copy, write
 
-_PACKS = "packed_readings"
 # Besides every index. The next pull of each feed lists its problems again.
-_CACHES = (_PACKS, "problems")
+_CACHES = ("problems",)
 _FREE_PAGES = "its list of free pages"
 # The pages of a replaced tree, until there is room for a VACUUM. They harm nothing.
 _UNUSED_PAGE = re.compile(r"Page \d+:? (is )?never used|\*\*\* in database .*|ok")
@@ -34,25 +33,52 @@ class Damage(NamedTuple):
 
 def find_damage(store: Store) -> Damage:
     """Read the whole database in search of damage, and change nothing."""
-    damage = Damage([], [])
+    damage, unreadable = Damage([], []), set()
     if not _is_sound(store):
         for table in _names(store, "table"):
             if not _is_sound(store, table):
-                rebuildable = table in _CACHES or _rows_are_readable(store, table)
+                if table in COPIES and not _rows_are_readable(store, table):
+                    unreadable.add(table)
+                rebuildable = table in (*_CACHES, *COPIES) or _rows_are_readable(store, table)
                 (damage.caches if rebuildable else damage.records).append(table)
         if not any(damage):
             damage.caches.append(_FREE_PAGES)
-    if not ({_PACKS, "readings"} & {*damage.caches, *damage.records} or _packs_agree(store)):
-        damage.caches.append(_PACKS)
+    if len(unreadable) == len(COPIES):
+        damage.records.append("both copies of the readings")
+        damage.caches[:] = [table for table in damage.caches if table not in COPIES]
+    elif not unreadable:
+        _compare_copies(store, damage)
     return damage
+
+
+def _compare_copies(store: Store, damage: Damage) -> None:
+    """Add to `damage` each table with a bad or missing pack, and each source that has lost one."""
+    with store.transaction(writing=False):
+        bad = {table: set(_bad_packs(store, table)) for table in COPIES}
+        lost = set.intersection(*bad.values())
+        damage.caches.extend(t for t in COPIES if bad[t] - lost and t not in damage.caches)
+        sql = "SELECT name FROM packs JOIN sources ON sources.id = source WHERE packs.id = ?"
+        names = {store.value(sql, pack_id) or "some source" for pack_id in lost}
+    damage.records.extend(f"the readings of {name}" for name in sorted(names))
+
+
+def _bad_packs(store: Store, table: str) -> Iterator[int]:
+    """Yield the id of each pack that is damaged in one table, or is only in the other."""
+    packs = (Pack(*row) for row in store.execute(f"SELECT * FROM {table}"))
+    yield from (pack.id for pack in packs if not pack.is_sound)
+    lacking = f"NOT EXISTS (SELECT 1 FROM {table} WHERE id = other.id)"
+    yield from store.column(f"SELECT id FROM {_other_copy(table)} other WHERE {lacking}")
+
+
+def _other_copy(table: str) -> str:
+    return COPIES[1 - COPIES.index(table)]
 
 
 def repair(store: Store) -> Damage:
     """Rebuild whatever is damaged and can be rebuilt. Returns what was found."""
     damage = find_damage(store)
     for table in list(damage.caches):
-        has_no_source = table == _PACKS and "readings" in damage.records
-        if table != _FREE_PAGES and (has_no_source or not _rebuild(store, table)):
+        if table != _FREE_PAGES and not _rebuild(store, table):
             damage.caches.remove(table)
             damage.records.append(table)
     if damage.caches and not damage.records:
@@ -67,14 +93,22 @@ def is_quick_to_inspect(database: Path) -> bool:
 
 
 def _rebuild(store: Store, table: str) -> bool:
-    """Make a table's indexes again and, if it is a cache, its rows. False if that is no cure."""
+    """Mend a table by the mildest means that will do. False if there is none."""
+    has_source = table in _CACHES or (table in COPIES and _is_sound(store, _other_copy(table)))
+    return (table not in _CACHES and _made_sound(store, table, afresh=False)) or (
+        has_source and _made_sound(store, table, afresh=True)
+    )
+
+
+def _made_sound(store: Store, table: str, afresh: bool) -> bool:
+    """Make a table's indexes again and, `afresh`, its rows. False if that is no cure."""
     try:
         with store.transaction():
-            indexes = _names(store, "index", table)
-            _replace_trees(store, [table] if table in _CACHES else [], indexes)
+            _replace_trees(store, [table] if afresh else [], _names(store, "index", table))
             store.execute(f'REINDEX "{table}"')
-            if table == _PACKS:
-                packed.refill(store)
+            for pack_id in list(_bad_packs(store, table)) if table in COPIES else ():
+                if pack := sound_copy(store, pack_id):
+                    write(store, pack, [table])
             if not _is_sound(store, table):
                 raise sqlite3.DatabaseError
     except sqlite3.DatabaseError as error:
@@ -126,12 +160,6 @@ def _rows_are_readable(store: Store, table: str) -> bool:
     path = f'INDEXED BY "{own.pop()}"' if own else "NOT INDEXED"
     with _unless_damaged():
         return not store.value(f'SELECT 1 FROM "{table}" {path} WHERE {blank or 0}')
-    return False
-
-
-def _packs_agree(store: Store) -> bool:
-    with _unless_damaged():
-        return packed.matches_plain_rows(store)
     return False
 
 

@@ -27,8 +27,8 @@ from warnd.store.database import Store
 from warnd.store.novelty import among, newest_versions, period_keys
 from warnd.store.readings import (
     Arrival,
+    StoredSource,
     append,
-    arrivals_from,
     find_source,
     is_history,
     note_arrival,
@@ -66,11 +66,13 @@ def make_room(
         _add(store, name, edit, cleared)
         moving = _shifted(moving, shift)
         moving["imported"] &= is_history(moving, source, edit, stored)
-        _add_under_own_origins(store, name, edit, moving)
+        _add_under_own_origins(store, source, edit, moving)
         before = _shifted(before, shift)
         stored = packed.load(store, source.id)
         counting = stored.compress(uncleared(stored))
-    withdrawn = _withdrawn(counting, before, after, arrivals_from(store, EDIT_ORIGIN))
+    origins = packed.load_origins(store, source.id)
+    edits = origins.arrival[origins.name == EDIT_ORIGIN].tolist()
+    withdrawn = _withdrawn(counting, before, after, edits)
     withdrawn["imported"] = is_history(withdrawn, source, edit, stored)
     _add(store, name, edit, withdrawn)
     store.execute("UPDATE sources SET step_s = ? WHERE id = ?", usual_length_s(after), source.id)
@@ -180,23 +182,19 @@ def _blanks(readings: Readings, rank: int) -> Readings:
 
 def _add(store: Store, name: str, arrival: Arrival, readings: Readings) -> None:
     if len(readings):
-        readings["arrival"] = note_arrival(store, arrival)
-        append(store, name, arrival, readings)
+        append(store, name, arrival, readings, note_arrival(store, arrival))
 
 
-def _add_under_own_origins(store: Store, name: str, edit: Arrival, readings: Readings) -> None:
+def _add_under_own_origins(
+    store: Store, source: StoredSource, edit: Arrival, readings: Readings
+) -> None:
     """Store moved readings again, each under the origin that it had.
 
     A file can then still change its readings, and an officer can still undo an entry.
     """
-    if not len(readings):
-        return
-    sql = "SELECT origin, written_s FROM arrivals WHERE id = ?"
-    old_ids, place = np.unique(readings["arrival"], return_inverse=True)
-    arrivals, new_ids = (store.execute(sql, n).fetchone() for n in old_ids.tolist()), []
-    for origin, run in groupby(arrivals, lambda row: row["origin"]):
-        written_s = [row["written_s"] for row in run]
-        again = edit._replace(origin=origin, written_s=written_s[-1])
-        new_ids += [note_arrival(store, again)] * len(written_s)
-    readings["arrival"] = np.array(new_ids)[place]
-    append(store, name, edit, readings)
+    origins = packed.load_origins(store, source.id).of_arrivals(readings["arrival"])
+    for name, run in groupby(range(len(readings)), origins.name.__getitem__):
+        places = list(run)
+        written_s = float(origins.written_s[places[-1]])
+        again = edit._replace(origin=name, written_s=None if np.isnan(written_s) else written_s)
+        _add(store, source.name, again, readings[places])

@@ -246,9 +246,37 @@ CREATE TABLE links (
 CREATE INDEX actions_by_kind ON actions (kind);
 """
 
-# Made when first needed, and so in no migration: a warnd that does not know them can ignore them.
-FORECASTS = (
-    """CREATE TABLE IF NOT EXISTS forecasts (
+_PACK = """(
+    id INTEGER PRIMARY KEY,           -- in order of arrival; minus its source's, while it is open
+    source INTEGER NOT NULL REFERENCES sources,
+    first_start_s INTEGER NOT NULL,
+    last_end_s INTEGER NOT NULL,
+    first_arrival INTEGER NOT NULL,
+    last_arrival INTEGER NOT NULL,
+    checksum INTEGER NOT NULL,
+    readings BLOB NOT NULL,
+    origins BLOB NOT NULL
+)"""
+
+# `upgrade` moves the readings and the bulk of messages into these, and then drops the leftovers.
+_FORMAT_2 = f"""
+CREATE TABLE packs {_PACK};
+CREATE TABLE spare_packs {_PACK};
+CREATE INDEX packs_by_time ON packs (source, last_end_s, first_arrival, last_arrival) WHERE id > 0;
+CREATE TABLE last_arrival (number INTEGER NOT NULL);
+INSERT INTO last_arrival SELECT coalesce(max(id), 0) FROM arrivals;
+-- The arrivals that officers typed.
+CREATE TABLE entries (
+    arrival INTEGER PRIMARY KEY,
+    origin TEXT NOT NULL
+);
+ALTER TABLE sources ADD COLUMN last_arrived_s INTEGER NOT NULL DEFAULT 0;
+UPDATE sources SET
+    last_arrived_s = coalesce((SELECT at_s FROM arrivals WHERE id = sources.last_arrival), 0);
+
+-- Format 1 made these two when they were first needed.
+CREATE TABLE IF NOT EXISTS attachments (message, name, content);
+CREATE TABLE IF NOT EXISTS forecasts (
     id INTEGER PRIMARY KEY,
     source TEXT NOT NULL,
     last_end_s INTEGER NOT NULL,
@@ -256,15 +284,45 @@ FORECASTS = (
     known_s INTEGER NOT NULL,
     periods INTEGER NOT NULL,
     amounts BLOB NOT NULL             -- compressed rows: starts and ends after the issue; members
-)""",
-    "CREATE INDEX IF NOT EXISTS forecasts_by_time ON forecasts (source, last_end_s)",
-)
-ATTACHMENTS = """CREATE TABLE IF NOT EXISTS attachments (
+);
+CREATE INDEX IF NOT EXISTS forecasts_by_time ON forecasts (source, last_end_s);
+
+CREATE TABLE contents (
+    id INTEGER PRIMARY KEY,
+    digest BLOB NOT NULL,             -- SHA-256
+    compressed BLOB NOT NULL
+);
+CREATE INDEX contents_by_digest ON contents (digest);
+CREATE TABLE message_parts (
     message INTEGER NOT NULL REFERENCES messages,
-    name TEXT NOT NULL,
-    content BLOB NOT NULL,            -- compressed
-    PRIMARY KEY (message, name)
-)"""
+    position INTEGER NOT NULL,        -- the text, the HTML, the chart, then each attachment
+    name TEXT NOT NULL,               -- of an attachment
+    content INTEGER NOT NULL REFERENCES contents,
+    own_words TEXT NOT NULL,          -- JSON: what fills the blanks of a text
+    PRIMARY KEY (message, position)
+) WITHOUT ROWID;
+"""
+
+FORMAT_1_LEFTOVERS = """
+DROP TABLE readings;
+DROP TABLE arrivals;
+DROP TABLE attachments;
+CREATE TABLE slim_messages (
+    id INTEGER PRIMARY KEY,
+    at_s INTEGER NOT NULL,
+    recipient TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    level INTEGER NOT NULL,
+    subject TEXT NOT NULL,
+    last_decision INTEGER,            -- the newest when it was written
+    link TEXT NOT NULL                -- by which it is acknowledged, or blank
+);
+INSERT INTO slim_messages
+    SELECT id, at_s, recipient, kind, level, subject, last_decision, link FROM messages;
+DROP TABLE messages;
+ALTER TABLE slim_messages RENAME TO messages;
+CREATE INDEX messages_by_recipient ON messages (recipient, kind, at_s);
+"""
 
 # The script of each format version, in order. To change the schema, add one at the end.
-MIGRATIONS = [_CORE + _RANKING + _EARTHQUAKES + _PUBLIC_ALERTS + _ORDERS]
+MIGRATIONS = [_CORE + _RANKING + _EARTHQUAKES + _PUBLIC_ALERTS + _ORDERS, _FORMAT_2]

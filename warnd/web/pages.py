@@ -22,6 +22,7 @@ from warnd.service.sites.watchlist import WatchedSite
 from warnd.store import feeds, journal, ranking
 from warnd.store.gauges import load_gauge_states
 from warnd.store.inquiry import deliveries_of
+from warnd.store.outbox import load_message
 from warnd.web.access import Visitors, open_to
 from warnd.web.context import console, is_insider, report_on, request_store
 from warnd.web.history import KINDS, history
@@ -176,8 +177,8 @@ def log() -> str:
 @open_to(Visitors.INSIDERS)
 def message(number: int) -> str:
     """Show a message that was sent, and what became of its deliveries."""
-    if not (found := journal.find_message(request_store(), number)):
+    if not (found := load_message(request_store(), number)):
         abort(404, _("There is no such message."))
     deliveries = deliveries_of(request_store(), number)
-    text = _LINK.sub("/ack/…", found["text"])  # whoever holds it can act without a login
+    text = _LINK.sub("/ack/…", found.text)  # whoever holds it can act without a login
     return render_template("message.html", message=found, text=text, deliveries=deliveries)

@@ -24,7 +24,7 @@ def command(config: Path | None, target: Path) -> None:
 
     if target.is_dir():
         target /= utc_text(wall_clock(), "warnd-%Y%m%dT%H%M%SZ.db")
-    with Store(load_top_keys(config).state_dir, read_only=True) as store:
+    with Store(load_top_keys(config).state_dir, read_only=True, any_format=True) as store:
         if target.resolve() == store.path.resolve():
             raise InputError(target, "this is the live database", "Name another file.")
         target.parent.mkdir(parents=True, exist_ok=True)

@@ -24,11 +24,11 @@ def command(
     from warnd.core.times import LONG_AGO_S, NEVER_S
     from warnd.core.units import DAY_S
     from warnd.store.database import Store
-    from warnd.store.export import TABLES
+    from warnd.store.export import table_rows
 
     first_day, last_day = day_range(since, until)
     first_s = LONG_AGO_S if first_day is None else first_day * DAY_S
     stop_s = NEVER_S if last_day is None else (last_day + 1) * DAY_S
-    with Store(load_top_keys(config).state_dir, read_only=True) as store:
-        rows = store.execute(TABLES[table], first_s, stop_s)
-        write_csv(sys.stdout, [column[0] for column in rows.description], rows)
+    state_dir = load_top_keys(config).state_dir
+    with Store(state_dir, read_only=True) as store, store.transaction(writing=False):
+        write_csv(sys.stdout, *table_rows(store, table, first_s, stop_s))

@@ -8,6 +8,7 @@ from io import FileIO
 from pathlib import Path
 
 from warnd.core.errors import InputError
+from warnd.store.database import LOCK_FILE_NAME
 
 
 class AlreadyRunning(InputError):
@@ -21,7 +22,7 @@ def sole_instance(state_dir: Path) -> Iterator[None]:
     The kernel lets go of the lock however the process ends. It needs no disk space.
     """
     state_dir.mkdir(0o750, parents=True, exist_ok=True)
-    with _opened(state_dir / "warnd.lock") as lock:
+    with _opened(state_dir / LOCK_FILE_NAME) as lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:

@@ -9,6 +9,7 @@ import sqlite3
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from warnd.config.fields import validate
@@ -19,11 +20,13 @@ from warnd.core.threads import repeating
 from warnd.core.times import Clock
 from warnd.ingest.settings import load_settings
 from warnd.notify.channels.registry import TABLE_CHANNELS
+from warnd.service.health import systemd
 from warnd.service.health.alarm import Alarm
 from warnd.service.health.lock import AlreadyRunning, sole_instance
-from warnd.store.database import FILE_NAME, StoreError
+from warnd.store.database import FILE_NAME, Store, StoreError
 from warnd.store.marks import Marks
 
+_MORE_TIME = "EXTEND_TIMEOUT_USEC=300000000"
 _CONTACTS = "contacts"
 # Enough to reach the recipients. They say where secrets are kept, and hold none.
 _CONTACT_KEYS = {"timezone", "messages", "recipients", "network", "smtp", "microsoft365", "maildir"}
@@ -64,7 +67,15 @@ def guarded(
                 raise error from None
         raise
     with _watching(alarm := Alarm(settings, clock), once):
+        _upgrade_database(settings.state_dir)
         yield settings, alarm
+
+
+def _upgrade_database(state_dir: Path) -> None:
+    """Upgrade a database of an older format, and have systemd wait for as long as that takes."""
+    if (state_dir / FILE_NAME).exists():
+        with repeating(partial(systemd.notify, _MORE_TIME), 1), Store(state_dir) as store:
+            store.compact()  # if an upgrade was cut short just before that step
 
 
 @contextmanager

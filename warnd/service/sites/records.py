@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import replace
-from functools import cache, cached_property, partial
+from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
 
 from warnd.core.readings import READING, Readings
-from warnd.core.times import LONG_AGO_S
+from warnd.core.times import LONG_AGO_S, NEVER_S
 from warnd.core.units import DAY_S
 from warnd.engine.ground import GroundConditions
 from warnd.engine.indicators.shaking import Shaking
@@ -27,7 +27,7 @@ from warnd.store.database import Store
 from warnd.store.earthquakes import shocks_at
 from warnd.store.feeds import receipts_of
 from warnd.store.forecasts import StoredIssue, last_forecast
-from warnd.store.readings import StoredSource, all_sources, written_s
+from warnd.store.readings import StoredSource, all_sources, written_times
 
 Kept = TypeVar("Kept")
 
@@ -60,7 +60,6 @@ class SiteRecords:
         self.survey = watchlist.survey  # a cycle puts here only what is ready
         self.faults: dict[str, str] = {}  # why a site could not be scored
         self._loaded_gauges: LoadedGauges = {}
-        self._written_s = cache(partial(written_s, store))
         self._changes = self.remembered("changes", None, lambda: SourceChanges(watchlist))
         self._changes.refresh(store)
 
@@ -128,7 +127,9 @@ class SiteRecords:
 
     def _gauge(self, spec: RainSource, site: WatchedSite, first_day: int) -> SourceRecord:
         source = self.source(spec, site, first_day)
-        return source._replace(readings=as_written(source.readings, self._written_s))
+        since_s = int(source.readings["start_s"].min(initial=NEVER_S))
+        written_s = written_times(self.store, spec.stored_as, since_s)
+        return source._replace(readings=as_written(source.readings, written_s))
 
     def source(self, spec: RainSource, site: WatchedSite, first_day: int) -> SourceRecord:
         """Load one source's readings from a day on, with when each was known."""
