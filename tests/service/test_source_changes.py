@@ -317,3 +317,25 @@ def test_the_wetter_of_two_former_sources_is_kept(station, table, rain_mm):
         use(station, name)
         station.cycle(1 + day)
     assert station.site()["indicators"]["cr14"] == 48
+
+
+@pytest.mark.parametrize("later_mm", [30, 50])
+def test_more_rain_after_the_old_gauge_died_takes_none_of_its_rain_away(station, later_mm):
+    use(station, "main")
+    station.write("main.csv", hourly_csv([0] * 24 * 20 + [40, 0], -20))
+    station.write("other.csv", hourly_csv([0] * (24 * 20 + 5) + [later_mm, 0], -20))
+    assert cr14_at(station, 0, 7.2) == ("normal", 40)
+    use(station, "other")
+    assert cr14_at(station, 0, 7.3) == cr14_at(station, 0, 7.4) == ("warning", 40 + later_mm)
+
+
+def test_the_shape_of_a_total_that_is_not_kept_hides_no_rain(station):
+    use(station, "main", "third")
+    station.rain([])
+    station.write("third.csv", hourly_csv([0] * 24 * 20 + [5] + [0] * 23, -20))
+    station.cycle(0, 11)
+    use(station, "other")
+    station.cycle(0, 12)
+    station.rain([30])
+    station.write("other.csv", hourly_csv([0] * 24 * 20 + [20] + [0] * 22 + [15], -20))
+    assert cr14_at(station, 1, 1) == ("normal", 35)

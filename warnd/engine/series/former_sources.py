@@ -26,19 +26,28 @@ def inherit(
 
     Those are the days before `until_s` that the present sources lack and, among the last
     `days_felt`, those that were wetter. So the change of sources lowers no total that matters.
+    Hours are compared with the same hours, or rain in the others would count against them.
     """
     old = _days_before(former, first_day, until_s)
     new = _days_before(_without_totals_across(record, until_s), first_day, until_s)
     felt = np.arange(len(old.days)) >= len(old.days) - 2 - days_felt  # they end with tomorrow
-    more_um = old.days["rain_um"] - new.days["rain_um"]
     fuller = old.days["covered_s"] > new.days["covered_s"]
-    kept = (felt & (more_um > 0)) | (fuller & (more_um >= 0))
-    if not kept.any():
+
+    def tells_more(more_um: NDArray[np.integer]) -> NDArray[np.bool_]:
+        return (felt & (more_um > 0)) | (fuller & (more_um >= 0))
+
+    wetter = tells_more(old.days["rain_um"] - new.days["rain_um"])
+    wetter_hours = tells_more(_more_in_measured_slots_um(old, new))
+    if not (wetter | wetter_hours).any():
         return record
 
     # The day of the change is compared again, with what fell after the change too.
     uncut = _days_before(record, first_day, int(old.day_starts_s[-2]))
-    parts = [_slots_of(old, kept), _totals_of(old, uncut, kept)]
+    by_total = wetter & _total_may_stand(old, uncut)
+    day = _days_of_slots(old)
+    shapes = by_total[day] & (old.slot_source != NONE)
+    measured = wetter_hours[day] & (old.counted_um != NONE)
+    parts = [_slots_of(old, shapes | measured), _totals_of(old, by_total)]
     inherited = np.concatenate(parts, dtype=READING)
     inherited["imported"] = True
     first, *fallbacks = record.sources
@@ -90,29 +99,51 @@ def _days_before(record: SiteRecord, first_day: int, until_s: int) -> RainArrays
     return lay_out(SiteRecord(record.calendar, known), TimeSpan(first_day, until_s, until_s))
 
 
-def _slots_of(arrays: RainArrays, days: NDArray[np.bool_]) -> Readings:
-    """The sub-daily rain of some days."""
-    index = np.flatnonzero(arrays.slot_source != NONE)
-    starts_s = arrays.day_starts_s[0] + index * arrays.slot_s
-    wanted = days[np.searchsorted(arrays.day_starts_s, starts_s, "right") - 1]
-    source = arrays.slot_source[index[wanted]]
-    slots, rank = arrays.slots[source, index[wanted]], _rank(arrays.sources["is_first"][source])
-    starts_s = starts_s[wanted]
+def _slot_edges_s(arrays: RainArrays) -> NDArray[np.int64]:
+    return arrays.day_starts_s[0] + np.arange(len(arrays.slot_source) + 1) * arrays.slot_s
+
+
+def _days_of_slots(arrays: RainArrays) -> NDArray[np.intp]:
+    return np.searchsorted(arrays.day_starts_s, _slot_edges_s(arrays)[:-1], "right") - 1
+
+
+def _more_in_measured_slots_um(old: RainArrays, new: RainArrays) -> NDArray[np.int64]:
+    """By day, how much wetter the old sub-daily readings are than the new rain can be in them."""
+    running_um = np.cumsum(np.append(0, np.maximum(new.counted_um, 0)))
+    new_um = np.diff(np.interp(_slot_edges_s(old), _slot_edges_s(new), running_um))
+    # All the new rain of the day counts, but for what is known to have fallen in other slots.
+    by_slot_um = np.where(old.counted_um == NONE, new_um, old.counted_um)
+    by_day_um = np.bincount(_days_of_slots(old), by_slot_um, len(old.days))
+    return by_day_um.round().astype(np.int64) - new.days["rain_um"]
+
+
+def _slots_of(arrays: RainArrays, wanted: NDArray[np.bool_]) -> Readings:
+    """Some of the sub-daily rain, as readings."""
+    index = np.flatnonzero(wanted)
+    source, starts_s = arrays.slot_source[index], _slot_edges_s(arrays)[index]
+    slots, rank = arrays.slots[source, index], _rank(arrays.sources["is_first"][source])
     readings = make_readings(starts_s, arrays.slot_s, slots["rain_um"], rank, _quality(slots))
     readings["arrived_s"] = ends_s(readings)
     return readings
 
 
-def _totals_of(old: RainArrays, new: RainArrays, days: NDArray[np.bool_]) -> Readings:
-    """The old totals of those of some days that have a daily value, which slots cannot replace.
+def _is_whole(arrays: RainArrays) -> NDArray[np.bool_]:
+    observed = arrays.days["flags"] & OBSERVED > 0
+    return observed | (arrays.days["covered_s"] >= np.diff(arrays.day_starts_s))
 
-    A total is left out if it would hide more rain. Later hours are added to a total so far.
-    """
-    lengths_s, count = np.diff(old.day_starts_s), len(old.days)
-    whole = (old.days["flags"] & OBSERVED > 0) | (old.days["covered_s"] >= lengths_s)
+
+def _total_may_stand(old: RainArrays, new: RainArrays) -> NDArray[np.bool_]:
+    """Mark the days whose old total hides no rain, and is needed as they have a daily value."""
+    count = len(old.days)
     old_is_daily, new_is_daily = (s.daily_values["present"].max(axis=0)[:count] for s in (old, new))
-    hides_rain = (whole | new_is_daily) & (new.days["rain_um"][:count] > old.days["rain_um"])
-    index = np.flatnonzero(days & (old_is_daily | new_is_daily) & ~hides_rain)
+    more_um, more_s = (old.days[of] - new.days[of][:count] for of in ("rain_um", "covered_s"))
+    adds = (more_um > 0) | ((more_um == 0) & (more_s > 0))
+    return (old_is_daily | new_is_daily) & (adds | ~(_is_whole(old) | new_is_daily))
+
+
+def _totals_of(old: RainArrays, days: NDArray[np.bool_]) -> Readings:
+    """The totals of some days, as readings. Later hours are added to a total so far."""
+    index, lengths_s, whole = np.flatnonzero(days), np.diff(old.day_starts_s), _is_whole(old)
     found, starts_s = old.days[index], old.day_starts_s[index]
     rank = _rank(found["first_covered_s"] >= found["covered_s"])
     readings = make_readings(starts_s, lengths_s[index], found["rain_um"], rank, _quality(found))
