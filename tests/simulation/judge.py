@@ -212,7 +212,9 @@ class Judge:
                 if fresh and (level == WARNING or not self._is_silenced(name)):
                     yield News("crossing", name, level, date, level, is_optional=is_open)
                 elif not is_open:
-                    self.old_crossings.add((name, level, date))
+                    # At a site that rolls, the digest gives the end of the first hour.
+                    day = view.day_of(days[0] + bool(view.rolls))
+                    self.old_crossings.add((name, level, short_date(day)))
 
     def _is_silenced(self, name):
         place = self.places[name]

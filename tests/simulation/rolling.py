@@ -5,7 +5,7 @@ An hour goes by its start. Each method that takes a day gives the rain of that d
 
 from collections import ChainMap
 from functools import cache
-from itertools import islice
+from itertools import islice, takewhile
 from math import inf
 from statistics import fmean
 
@@ -75,7 +75,8 @@ class HourlyRain:
         return rain_um
 
     def _kept_um(self, day):
-        """By hour, the old sources' rain, if the day was wetter by them or as wet and fuller."""
+        """By hour, the old sources' rain, if the day was wetter by them or as wet and fuller; or
+        else the hours that they measured, if those were."""
         kept_um = {}
         for old, edit_s in self._pasts:
             age_days = day_at(edit_s) - day
@@ -84,15 +85,21 @@ class HourlyRain:
             old_um, new_um = old.known_um(day), self._filled_um(day, kept_um)
             if age_days > self._lookback_days and None not in new_um.values():
                 continue
-            # On the day of the edit, the old hours and the new add up.
-            if None in old_um.values() and not self._records[0].has_total(day):
-                new_um |= {hour_s: None for hour_s in new_um if hour_s >= edit_s}
-            if _weight([*old_um.values()]) > _weight([*new_um.values()]):
-                had_um = {hour_s: um for hour_s, um in old_um.items() if um is not None}
-                kept_um |= had_um
-                self._stand_ins_s -= had_um.keys()
-                self._stand_ins_s |= {s for s in had_um if old._records[0].rate_at(s) is None}
+            had_um = {hour_s: um for hour_s, um in old_um.items() if um is not None}
+            if _weight([*old_um.values()]) <= _weight([*new_um.values()]):
+                had_um = {} if self._records[0].has_total(day) else old._measured_um(day)
+                if _weight([*had_um.values()]) <= _weight([new_um[s] for s in had_um]):
+                    continue
+            kept_um |= had_um
+            self._stand_ins_s -= had_um.keys()
+            self._stand_ins_s |= {s for s in had_um if old._records[0].rate_at(s) is None}
         return kept_um
+
+    def _measured_um(self, day):
+        """The hours that have a reading of their own, and no share of a better daily total."""
+        better = takewhile(lambda record: not record.has_total(day), self._records)
+        hourly = ChainMap(*(record.rain_um for record in better if record.source.is_hourly))
+        return {hour_s: hourly[hour_s] for hour_s in hours_s(day) if hour_s in hourly}
 
     def _own_rate_at(self, hour_s):
         """By the first source, and what it keeps from former first sources."""
