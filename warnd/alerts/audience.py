@@ -66,6 +66,10 @@ class Audience:
         self, events: Events, extras: Mapping[str, Events]
     ) -> Iterator[tuple[str, RecipientEvents]]:
         """Sort events into each recipient's messages. `extras` are for one recipient alone."""
+        if not (len(events) or extras):
+            nothing = RecipientEvents(events, np.empty(0, np.int64))
+            yield from ((name, nothing) for name in self.recipients)
+            return
         order = np.argsort(events["place"], kind="stable")
         bounds = np.searchsorted(events["place"][order], np.arange(len(self.ids) + 1))
 

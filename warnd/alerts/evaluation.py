@@ -101,6 +101,7 @@ class Evaluation(NamedTuple):
     warning_rose_s: int = LONG_AGO_S  # the start of the last day on which the rules rose to warning
     outlook_until_s: int = 0  # the end of the outlook's day
     remarks_if_raised: Sequence[str] = ()  # to add if an override puts a calm site under alert
+    steady_until_s: int = 0  # until when it would be found again, if its inputs stay the same
 
     def outlook_under(self, override: Order | None) -> OutlookReport | None:
         """Return the outlook, unless an override has already put its level in force."""
@@ -256,6 +257,12 @@ def _shares(sources: Sequence[SourceRecord], overdue: int) -> dict[int, float]:
     return dict(zip(nearby, shares.tolist(), strict=True))
 
 
+def _last_heard_s(source: SourceRecord, now_s: int) -> int:
+    """Say when a source last reported. A total so far, or rain stamped ahead, is no newer."""
+    arrived_s = source.readings["arrived_s"][source.known_s <= now_s]
+    return min(int(arrived_s.max()), now_s) if len(arrived_s) else now_s
+
+
 def _sources(site_levels: SiteLevels, first_shown: int) -> list[SourceReport]:
     series, now_s = site_levels.series, int(site_levels.series.moments["at_s"][-1])
     used = int(np.bitwise_or.reduce(series.days["sources"][first_shown:]))
@@ -264,7 +271,7 @@ def _sources(site_levels: SiteLevels, first_shown: int) -> list[SourceReport]:
     reports = [
         SourceReport(
             name=source.name,
-            newest_s=end_s and min(end_s, now_s),
+            newest_s=end_s and (end_s if end_s <= now_s else _last_heard_s(source, now_s)),
             used=bool(used >> n & 1 or source.weight),
             overdue=bool(overdue >> n & 1),
             scale=source.scale,

@@ -1,11 +1,12 @@
-"""One cycle: evaluate every site, apply the alert policy, and commit the result with its messages.
+"""One cycle: evaluate the sites, apply the alert policy, and commit the result with its messages.
 
 `Scorer.score` is the whole of it. The engine finds the levels, `alerts.policy` decides who is told
 what, and `alerts.wording` finds the words. This module only joins them to the store.
+`situation` keeps what was found from one cycle to the next, so that only changes cost anything.
 """
 
 import json
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 
 import structlog
 
@@ -13,7 +14,7 @@ from warnd.alerts.audience import Audience
 from warnd.alerts.briefing import Region
 from warnd.alerts.drafts import draft_news, draft_removal, unacknowledged
 from warnd.alerts.notices import notices_of
-from warnd.alerts.policy.apply import PolicyEvents, apply_policy
+from warnd.alerts.policy.apply import PolicyEvents
 from warnd.alerts.policy.state import PlaceStatus, PolicyState
 from warnd.alerts.report import PlaceReport
 from warnd.alerts.wording import Draft, Writer
@@ -24,15 +25,14 @@ from warnd.core.messages import Kind
 from warnd.notify.cap.following import follow_levels
 from warnd.service.digest import digest_is_due, draft_digests
 from warnd.service.links import Links
-from warnd.service.policy_state import StoredPolicyState, load_policy_state, save_policy_state
+from warnd.service.policy_state import save_policy_state
 from warnd.service.sites.assessment import PreviousCycle
-from warnd.service.sites.evaluations import evaluate_for_cycle
-from warnd.service.sites.gauge_states import gauge_states
 from warnd.service.sites.records import CycleCache, SiteRecords
-from warnd.service.sites.reports import charts_at, report_places
-from warnd.service.sites.source_problems import SOURCES, source_problems
+from warnd.service.sites.reports import charts_at
+from warnd.service.sites.source_problems import SOURCES
 from warnd.service.sites.storm_history import comparer_at
 from warnd.service.sites.watchlist import Watchlist, packs_key
+from warnd.service.situation import Situation
 from warnd.store import decisions, feeds, outbox, readings
 from warnd.store.actions import add_action
 from warnd.store.database import Store
@@ -53,6 +53,7 @@ class Scorer:
         self.watchlist = watchlist
         self.audience = Audience(watchlist.settings)
         self.cache = CycleCache()
+        self._situation: Situation | None = None  # as the last cycle left it, if that committed
         self._faults: list[InputError] = []  # in the operator's templates, during this cycle
         self.writer = Writer(watchlist.settings, self._faults.append)
 
@@ -67,24 +68,22 @@ class Scorer:
         with store.transaction(writing=False):
             # 1. Load what the last cycle left, and the officers' orders.
             last_arrival, last = readings.last_arrival(store), decisions.last_uptime(store)
-            stored = load_policy_state(store, watchlist.sites, last.last_s if last else None)
-            previous, orders = stored.state, all_orders(store)
+            situation, self._situation = self._situation, None
+            if situation is None or not situation.follows(last, now_s):
+                situation = Situation(store, watchlist, last)
+            previous, orders = situation.state, all_orders(store)
             levels = {place: status.rule_level for place, status in previous.places.items()}
             last_cycle = (last.last_s, last.last_arrival) if last else (now_s, 0)
             before = PreviousCycle(*last_cycle, levels, catching_up)
 
-            # 2. Evaluate every site, and let the policy decide who is told what.
+            # 2. Evaluate the sites that may have changed, and let the policy decide who is told.
             records = SiteRecords(store, watchlist, self.cache)
             records.survey = survey
-            evaluations = evaluate_for_cycle(records, now_s, before, previous, orders)
-            state, events = apply_policy(previous, evaluations, orders, now_s, settings, audience)
+            events, changes = situation.advance(records, audience, orders, before, now_s)
+            state, reports, problems = situation.state, situation.reports, situation.problems
 
             # 3. Put the events into words.
-            reports = report_places(survey, evaluations, state.places)
-            decided = list(self._decisions(previous, state, events, reports, now_s))
-            problems = source_problems(records, reports, now_s, catching_up)
-            gauges = gauge_states(records, reports, problems, now_s)
-            problems |= {f"gauge {gauge.name}": gauge.cause for gauge in gauges if gauge.cause}
+            decided = list(self._decisions(previous, state, events, reports, changes.places, now_s))
             chart_of = _unfailing(charts_at(records, now_s, before))
             region, compare = (
                 Region.of(settings, survey.consequence.exposed),
@@ -92,7 +91,7 @@ class Scorer:
             )
             drafts = [
                 *self._drafts(events, reports, chart_of, compare, region, links, now_s),
-                *_removal_drafts(events, stored, now_s),
+                *_removal_drafts(store, events, now_s),
             ]
             if last and digest_is_due(settings, last.last_s, now_s, catching_up):
                 period_s = last.last_s, now_s
@@ -103,7 +102,8 @@ class Scorer:
 
         # 4. Commit the state and its messages together, so that no alert is lost or sent twice.
         with store.transaction():
-            save_policy_state(store, stored, state, reports)
+            save_policy_state(store, previous, state, [reports.kept[p] for p in changes.places])
+            decisions.save_ranking(store, list(reports.ranks))
             decisions.add_decisions(store, decided)
             _end_orders(store, events, now_s)
             links.save(store, messages, now_s)
@@ -111,12 +111,14 @@ class Scorer:
                 outbox.enqueue(store, message, settings.recipients[message.recipient].addresses)
             follow_levels(store, settings, self.writer, reports, now_s)
             feeds.replace_problems(store, SOURCES, problems, now_s)
-            save_gauge_states(store, gauges)
+            save_gauge_states(store, changes.gauges, are_all=situation.saved_in is None)
             readings.mark_scored(store, last_arrival)
             decisions.note_cycle(store, now_s, watchlist.digest, last_arrival)
+            situation.saved_in = decisions.last_uptime(store)
             if self._faults:
                 faults = {fault.where: f"{fault.cause}. {fault.cure}" for fault in self._faults}
                 feeds.replace_problems(store, TEMPLATES, faults, now_s)
+        self._situation = situation
 
         if self._faults:
             log.error("the shipped templates were used instead", problem=str(self._faults[0]))
@@ -144,9 +146,10 @@ class Scorer:
         state: PolicyState,
         events: PolicyEvents,
         reports: Mapping[str, PlaceReport],
+        places: Iterable[str],
         now_s: int,
     ) -> Iterator[Decision]:
-        """Make a decision of each event, and of any other change of a place's level or data."""
+        """Make a decision of each event, and of any other change of level or data at `places`."""
 
         def decision(report: PlaceReport, kind: str, level: int, before: int) -> Decision:
             digest, text = self.watchlist.digest, report.model_dump_json()
@@ -160,8 +163,8 @@ class Scorer:
             report = notice.place.model_copy(update=crossed)
             yield decision(report, str(Kind(kind)), level, before)
             recorded.add(report.id)
-        for place, status in state.places.items():
-            earlier = previous.of(place)
+        for place in places:
+            earlier, status = previous.of(place), state.of(place)
             changed = place not in previous.places or _gist(earlier) != _gist(status)
             if changed and place not in recorded:
                 yield decision(reports[place], _QUIET_CHANGE, status.level, earlier.level)
@@ -208,10 +211,10 @@ def _unfailing(chart_of: Callable[[str], Chart]) -> Callable[[str], Chart | None
     return chart
 
 
-def _removal_drafts(events: PolicyEvents, stored: StoredPolicyState, now_s: int) -> Iterator[Draft]:
+def _removal_drafts(store: Store, events: PolicyEvents, now_s: int) -> Iterator[Draft]:
     """Tell of the places that left the settings under alert, as they were last reported."""
     for recipient, places in events.removed.items():
-        reports = [PlaceReport.model_validate_json(stored.rows[place].report) for place in places]
+        reports = [report for place in places if (report := decisions.find_report(store, place))]
         yield draft_removal(recipient, now_s, reports)
 
 

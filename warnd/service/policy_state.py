@@ -4,8 +4,7 @@ It lies in the `places` table, in the report that each row there holds, and amon
 """
 
 import json
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Collection, Mapping
 
 from pydantic import BaseModel
 
@@ -23,14 +22,6 @@ from warnd.store.inquiry import decision_at
 
 # The feed names under which receipts are kept.
 _PLACES, _RECIPIENTS = "told of places", "told to recipients"
-
-
-class StoredPolicyState(NamedTuple):
-    """The policy's state, and the rows and receipts from which it was read."""
-
-    state: PolicyState
-    rows: Mapping[str, PlaceState]
-    receipts: Mapping[str, str]
 
 
 class _PlaceReceipt(BaseModel):
@@ -53,31 +44,34 @@ class _FromReport(BaseModel):
 
 def load_policy_state(
     store: Store, sites: Mapping[str, WatchedSite], last_cycle_s: int | None
-) -> StoredPolicyState:
+) -> PolicyState:
     """Read the state that the last cycle left."""
-    rows, receipts = decisions.place_states(store), feeds.receipts_of(store, _PLACES)
-    places = {place: _status_of(row, receipts.get(place, "{}")) for place, row in rows.items()}
+    rows, receipts = decisions.stored_states(store), feeds.receipts_of(store, _PLACES)
+    places = {row.id: _status_of(row, receipts.get(row.id, "{}")) for row in rows}
     for place, status in places.items():
         warned = Level.WARNING in (status.level, status.rule_level)
         if warned and status.baseline is None and place in sites:
             baseline = _baseline_on_record(store, sites[place], status)
             places[place] = status._replace(baseline=baseline)
     told_s = {name: int(at_s) for name, at_s in feeds.receipts_of(store, _RECIPIENTS).items()}
-    return StoredPolicyState(PolicyState(last_cycle_s, places, told_s), rows, receipts)
+    return PolicyState(last_cycle_s, places, told_s)
 
 
 def save_policy_state(
-    store: Store, stored: StoredPolicyState, state: PolicyState, reports: Mapping[str, PlaceReport]
+    store: Store, previous: PolicyState, state: PolicyState, reports: Collection[PlaceReport]
 ) -> None:
-    """Replace the `stored` state. Call it in the transaction that queues the messages."""
-    rows = (_row_of(status, reports[place]) for place, status in state.places.items())
-    decisions.save_places(store, rows, removed=stored.rows.keys() - state.places.keys())
+    """Store what has changed at the places of some reports, and delete those that were removed.
 
-    receipts: dict[str, str | None] = dict.fromkeys(stored.receipts)  # None deletes one
-    receipts |= {place: _receipt_of(status) for place, status in state.places.items()}
-    changed = {key: text for key, text in receipts.items() if text != stored.receipts.get(key)}
-    feeds.save_receipts(store, _PLACES, changed)
-    newly_told = state.told_worse_s.items() - stored.state.told_worse_s.items()
+    Call it in the transaction that queues the messages.
+    """
+    removed = previous.places.keys() - state.places.keys()
+    rows = (_row_of(state.places[report.id], report) for report in reports)
+    decisions.save_places(store, rows, removed, state.at_s or 0)
+
+    receipts: dict[str, str | None] = dict.fromkeys(removed)  # None deletes one
+    receipts |= {report.id: _receipt_of(state.places[report.id]) for report in reports}
+    feeds.save_changed_receipts(store, _PLACES, receipts)
+    newly_told = state.told_worse_s.items() - previous.told_worse_s.items()
     feeds.save_receipts(store, _RECIPIENTS, {name: str(at_s) for name, at_s in newly_told})
 
 

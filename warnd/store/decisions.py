@@ -1,14 +1,20 @@
 """The state of each site and zone, every decision, and the settings and packs that made them."""
 
-from collections.abc import Collection, Iterable
+import json
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from warnd.alerts.report import PlaceReport
 from warnd.core.levels import Level
 from warnd.core.units import MINUTE_S
+from warnd.store import feeds
 from warnd.store.database import Store
 
 LONGEST_PAUSE_S = 5 * MINUTE_S  # between cycles; a longer one is downtime
+_RANKING = "ranking", "sites under alert"  # the feed and key of a receipt
+_AT = re.compile(r'(?<=,"at_s":)\d+')  # the first is a report's own
 
 
 class PlaceState(NamedTuple):
@@ -70,26 +76,78 @@ class Uptime(NamedTuple):
     last_arrival: int
 
 
+def stored_states(store: Store) -> Iterator[PlaceState]:
+    """Yield every place's state, with its report as it was last written."""
+    return (PlaceState(*row) for row in store.execute("SELECT * FROM places"))
+
+
 def place_states(store: Store) -> dict[str, PlaceState]:
-    """Return every place's state as of the last cycle, by id."""
-    return {row["id"]: PlaceState(*row) for row in store.execute("SELECT * FROM places")}
+    """Return every place's state and report as of the last cycle, by id."""
+    with store.transaction(writing=False):
+        scored_s, ranks = last_cycle_s(store), site_ranks(store)
+        return {
+            row.id: row._replace(report=_brought_up(row.report, scored_s, ranks.get(row.id)))
+            for row in stored_states(store)
+        }
 
 
 def find_state(store: Store, place: str) -> PlaceState | None:
-    """Return one place's state, or None if no cycle has scored it."""
+    """Return one place's state, with its report as last written, or None if it was never scored."""
     return store.one(PlaceState, "SELECT * FROM places WHERE id = ?", place)
 
 
+def report_json(store: Store, place: str) -> str | None:
+    """Return one place's report as of the last cycle, or None if no cycle has scored it."""
+    with store.transaction(writing=False):
+        if (state := find_state(store, place)) is None:
+            return None
+        rank = site_ranks(store).get(place) if state.level >= Level.WATCH else None
+        return _brought_up(state.report, last_cycle_s(store), rank)
+
+
 def find_report(store: Store, place: str) -> PlaceReport | None:
-    """Return one place's report from the last cycle, or None if no cycle has scored it."""
-    state = find_state(store, place)
-    return PlaceReport.model_validate_json(state.report) if state else None
+    """Return one place's report as of the last cycle, parsed, or None."""
+    text = report_json(store, place)
+    return PlaceReport.model_validate_json(text) if text else None
 
 
-def save_places(store: Store, states: Iterable[PlaceState], removed: Collection[str]) -> None:
-    """Store the places' new states, and delete those of places that were removed."""
-    places = ", ".join("?" * len(PlaceState._fields))
-    store.execute_many(f"INSERT OR REPLACE INTO places VALUES ({places})", states)
+def _brought_up(report: str, scored_s: int | None, rank: int | None) -> str:
+    """Give a stored report the time of the last cycle, and its rank then.
+
+    A report is written only when something else in it changes, so the rest still held at that time.
+    """
+    report = _AT.sub(lambda at: str(max(int(at[0]), scored_s or 0)), report, 1)
+    return report.replace(',"rank":null', f',"rank":{rank}', 1) if rank else report
+
+
+def site_ranks(store: Store) -> Mapping[str, int]:
+    """Return the rank of each site that was under alert at the last cycle, in order, from 1."""
+    return _ranks_in(feeds.receipt(store, *_RANKING) or "[]")
+
+
+@lru_cache(maxsize=1)
+def _ranks_in(ranking: str) -> Mapping[str, int]:
+    return {site: rank for rank, site in enumerate(json.loads(ranking), 1)}
+
+
+def save_ranking(store: Store, sites: Sequence[str]) -> None:
+    """Store the order of the sites under alert. In their rows, one rise would rewrite them all."""
+    text = json.dumps(sites, separators=(",", ":"))
+    feeds.save_changed_receipts(store, _RANKING[0], {_RANKING[1]: text})
+
+
+def save_places(
+    store: Store, states: Iterable[PlaceState], removed: Collection[str], now_s: int
+) -> None:
+    """Store those states that differ by more than a later time, and delete removed places."""
+    columns = ", ".join(PlaceState._fields[1:])
+    marks = ", ".join("?" * len(PlaceState._fields[1:]))
+    for state in states:
+        if (stored := find_state(store, state.id)) is None:
+            store.execute(f"INSERT INTO places VALUES (?, {marks})", *state)
+        elif stored._replace(report=_brought_up(stored.report, now_s, None)) != state:
+            sql = f"UPDATE places SET ({columns}) = ({marks}) WHERE id = ?"
+            store.execute(sql, *state[1:], state.id)
     store.execute_many("DELETE FROM places WHERE id = ?", [(place,) for place in removed])
 
 

@@ -73,6 +73,11 @@ def withdraw(store: Store, gone: StoredQuake, why: str, known_s: int) -> None:
     store.execute("DELETE FROM earthquake_notices WHERE earthquake = ?", gone.id)
 
 
+def last_revision(store: Store) -> int:
+    """Return the number of the newest revision of any earthquake, or 0."""
+    return store.value("SELECT max(id) FROM earthquake_revisions") or 0
+
+
 def shocks_at(store: Store, site: str) -> list[Shock]:
     """List every revision of each earthquake that any revision has said shook the site."""
     return store.all(

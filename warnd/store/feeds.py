@@ -50,6 +50,12 @@ def save_receipts(store: Store, feed: str, receipts: Mapping[str, str | None]) -
             store.execute("INSERT OR REPLACE INTO receipts VALUES (?, ?, ?)", feed, key, value)
 
 
+def save_changed_receipts(store: Store, feed: str, receipts: Mapping[str, str | None]) -> None:
+    """Store those of some receipts that differ, so that no page is written in vain."""
+    changed = {key: text for key, text in receipts.items() if text != receipt(store, feed, key)}
+    save_receipts(store, feed, changed)
+
+
 def open_problems(store: Store) -> list[OpenProblem]:
     """List every problem, newest first."""
     return store.all(OpenProblem, "SELECT * FROM problems ORDER BY since_s DESC, feed, subject")

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from warnd.core.levels import Level
 from warnd.store.database import Store
+from warnd.store.decisions import site_ranks
 from warnd.store.schema import WORST_FIRST
 
 
@@ -14,9 +15,12 @@ def worst_first(store: Store, zones: bool = False) -> Iterator[tuple[str, Level]
     """
     sql = "SELECT id, level FROM places WHERE is_zone = ? AND max(level, 0) = ? ORDER BY "
     ranked = "json_extract(report, '$.rank'), json_extract(report, '$.severity') DESC, id"
-    for level, order in (Level.WARNING, ranked), (Level.WATCH, ranked), (Level.NORMAL, WORST_FIRST):
-        for place, own in store.execute(sql + order, zones, int(level)):
-            yield place, Level(own)
+    ranks = site_ranks(store)  # format 1 had them in the reports
+    for level in Level.WARNING, Level.WATCH:
+        alerted = store.column(sql + ranked, zones, int(level))
+        yield from ((place, level) for place in sorted(alerted, key=lambda p: ranks.get(p, 0)))
+    for place, own in store.execute(sql + WORST_FIRST, zones, int(Level.NORMAL)):
+        yield place, Level(own)
 
 
 def last_decision(store: Store) -> int:
@@ -61,8 +65,3 @@ def recent_rain(store: Store, since_s: int) -> Iterator[tuple[str, float | None]
         "WHERE is_zone = 0 AND json_extract(report, '$.until_s') >= ?",
         since_s,
     )
-
-
-def report_of(store: Store, place: str) -> str | None:
-    """Return a place's report from the last cycle, as JSON, or None."""
-    return store.value("SELECT report FROM places WHERE id = ?", place)

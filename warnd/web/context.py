@@ -16,7 +16,7 @@ from warnd.core.times import Clock
 from warnd.service.actions.officer import Officer
 from warnd.service.sites.records import CycleCache
 from warnd.service.sites.watchlist import Watchlist
-from warnd.store import ranking
+from warnd.store import decisions
 from warnd.store.database import Store
 from warnd.web.backdrop import Backdrop
 from warnd.web.logins import Logins, LoginThrottle, Sessions
@@ -87,7 +87,7 @@ def report_on(place_id: str) -> PlaceReport:
     """Give a place's report from the last cycle, as this visitor may see it."""
     if not console.settings.place(place_id):
         abort(404, _("There is no such site or zone in the settings."))
-    if stored := ranking.report_of(request_store(), place_id):
+    if stored := decisions.report_json(request_store(), place_id):
         return PlaceReport.model_validate_json(stored if is_insider() else anonymous(stored))
     return PlaceReport(
         id=place_id,

@@ -52,8 +52,9 @@ def apply_policy(
 ) -> tuple[PolicyState, PolicyEvents]:
     """Work out every place's level in force, and who is to be told what.
 
-    There is one evaluation for each site; zones follow from their sites. The function is pure:
-    it reads nothing but its arguments, and changes none of them.
+    A site without an evaluation keeps its status, so leave out only those whose evaluation is as
+    it was and that are `at_rest`. Zones follow from their sites. The function is pure: it reads
+    nothing but its arguments, and changes none of them.
     """
     step = _PolicyStep(previous, by_place(orders), now_s, settings, audience)
     for evaluation in evaluations:
@@ -75,6 +76,21 @@ def apply_policy(
     return state, PolicyEvents(recorded, told, step.worse, removed, finished, overtaken)
 
 
+def at_rest(earlier: PlaceStatus, status: PlaceStatus, evaluation: Evaluation) -> bool:
+    """Whether the policy has nothing to do at a site until it gets a new evaluation or order.
+
+    Its last step, from `earlier` to `status`, must have changed nothing, and it must have nothing
+    that runs by the clock: no warning, order, outlook or source that is lately back.
+    """
+    outages = status.outages.blindness, *status.outages.sources.values()
+    return (
+        status == earlier
+        and status.level < Level.WARNING
+        and not (any(status.orders) or status.waiting or evaluation.outlook)
+        and all(outage.back_s is None for outage in outages)
+    )
+
+
 class _PolicyStep:
     """The working of one call of `apply_policy`, which gathers statuses and events place by place.
 
@@ -92,7 +108,7 @@ class _PolicyStep:
         self.previous, self.now_s = previous, now_s
         self.settings, self.audience = settings, audience
         self.orders = defaultdict(PlaceOrders, orders)
-        self.places: dict[str, PlaceStatus] = {}
+        self.places = {p: status for p, status in previous.places.items() if p in audience.numbers}
         self.told_worse_s = dict(previous.told_worse_s)
         self.recorded: list[Events] = []
         self.told: list[Events] = []  # to each place's own recipients

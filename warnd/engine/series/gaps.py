@@ -121,6 +121,23 @@ def flag_day(arrays: RainArrays, day: int, now_s: int) -> bool:
 
 
 @inner_loop
+def next_flagged_s(arrays: RainArrays, day: int) -> int:
+    """Say when more of an unsettled day will be due, so that `flag_day` finds something new."""
+    site_day, first_source = arrays.days[day], arrays.sources[0]
+    start_s, step_s = arrays.day_starts_s[day], first_source["step_s"]
+    next_due_s = arrays.day_starts_s[day + 1] - start_s
+    for covered_s in (site_day["covered_s"], site_day["first_covered_s"]):
+        # Where the steps are days, all that is lacking counts for lowering.
+        is_found = arrays.rolls and _falls_short(arrays, day, site_day["due_s"], covered_s)
+        if step_s < SHORTEST_DAY_S and not is_found:
+            due_s = site_day["due_s"] + step_s
+            while due_s < next_due_s and not _falls_short(arrays, day, due_s, covered_s):
+                due_s += step_s
+            next_due_s = min(next_due_s, due_s)
+    return start_s + first_source["delay_s"] + next_due_s
+
+
+@inner_loop
 def bridge_gaps(arrays: RainArrays, first_day: int, last_day: int) -> int:
     """Count each gap between two readings as the wetter of them; return the first day redone.
 

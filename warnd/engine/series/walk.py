@@ -32,16 +32,16 @@ from numpy.typing import NDArray
 from warnd.core.compiled import borrowed, compiled, inner_loop
 from warnd.core.levels import DataState
 from warnd.core.readings import Quality, Readings
-from warnd.core.times import LONG_AGO_S, NEVER_S
+from warnd.core.times import LONG_AGO_S
 from warnd.core.units import DAY_S
 from warnd.engine.series.daily_rain import add_up, choose_sources
+from warnd.engine.series.deadlines import next_silence_s, steady_until_s
 from warnd.engine.series.failed_sources import (
     awaited_source,
     leading_source,
     next_due_s,
     overdue_sources,
     pass_over_stuck_gauges,
-    takeover_s,
 )
 from warnd.engine.series.gaps import bridge_gaps, fill_gaps, first_judged_day, flag_day
 from warnd.engine.series.placing import day_counted, place_reading
@@ -60,7 +60,7 @@ MOMENT = np.dtype(
     [
         ("at_s", "i8"),
         ("clock_s", "i8"),  # up to when the readings of `lead` tell what fell
-        ("steady_s", "i8"),  # until when nothing changes, unless a reading arrives
+        ("steady_s", "i8"),  # of the last moment: until when only a reading can change it
         ("revision_count", "i4"),  # how many revisions had been written by now
         ("today", "i4"),
         ("last_day", "i4"),  # tomorrow, if rain is stamped that far ahead; else today
@@ -164,16 +164,15 @@ def walk(arrays: RainArrays, known: KnownReadings, options: WalkOptions, output:
             moment["overdue"] &= ~(int(arrays.sources[source]["is_absent"]) << source)
         moment["today"], moment["last_day"], moment["last_step"] = today, last_day, last_step
         _judge_data(arrays, options, moment)
-        silence_s = min(arrays.day_starts_s[today + 1], _next_silence_s(arrays, now_s))
-        due_s = next_due_s(arrays, moment["awaited"])
-        moment["steady_s"] = min(silence_s, due_s) if due_s > now_s else now_s
+        moment["steady_s"] = now_s
         moments += 1
         if now_s >= options.stop_s:
+            moment["steady_s"] = steady_until_s(arrays, moment, unsettled)
             return moments
 
         next_s = options.stop_s
         if options.continuous:
-            next_s = min(next_s, silence_s)
+            next_s = min(next_s, arrays.day_starts_s[today + 1], next_silence_s(arrays, now_s))
             if readings_seen < len(known.known_s):
                 next_s = min(next_s, known.known_s[readings_seen])
             if ground_seen < len(known.ground_changes_s):
@@ -212,19 +211,6 @@ def _judge_data(arrays: RainArrays, options: WalkOptions, moment: np.void) -> No
     flawed = arrays.days[last_day]["last_flawed"] >= first_day - options.flaw_days
     waiting &= next_due_s(arrays, awaited) <= now_s
     moment["data"] = _BLIND if not can_judge else _DEGRADED if flawed or waiting else _OK
-
-
-@inner_loop
-def _next_silence_s(arrays: RainArrays, now_s: int) -> int:
-    """When a source will next become overdue or be taken over from, if none reports."""
-    next_s = NEVER_S
-    for source in range(len(arrays.sources)):
-        may_hold = source < len(arrays.sources) - 1 or arrays.sources[source]["weight"] > 0
-        if arrays.sources[source]["overdue_s"] > now_s:
-            next_s = min(next_s, arrays.sources[source]["overdue_s"])
-        elif may_hold and takeover_s(arrays, source) > now_s:
-            next_s = min(next_s, takeover_s(arrays, source))
-    return next_s
 
 
 @inner_loop

@@ -1,5 +1,7 @@
 """Keeping what the public has been told in step with the levels."""
 
+from collections.abc import Mapping
+
 from warnd.alerts.report import PlaceReport
 from warnd.alerts.wording import Writer
 from warnd.config.loading import LoadedSettings
@@ -15,7 +17,7 @@ def follow_levels(
     store: Store,
     settings: LoadedSettings,
     writer: Writer,
-    reports: dict[str, PlaceReport],
+    reports: Mapping[str, PlaceReport],
     now_s: int,
 ) -> None:
     """Publish, update, cancel or propose public alerts to match a cycle's levels.
@@ -43,7 +45,7 @@ def follow_levels(
 
 
 def _cancel_ended(
-    store: Store, publisher: Publisher, reports: dict[str, PlaceReport], now_s: int
+    store: Store, publisher: Publisher, reports: Mapping[str, PlaceReport], now_s: int
 ) -> dict[str, Thread]:
     """Cancel the threads whose alert is over, and return those that go on."""
     going_on = {}
@@ -58,7 +60,7 @@ def _cancel_ended(
 
 
 def _lapse_stale(
-    store: Store, publisher: Publisher, reports: dict[str, PlaceReport], now_s: int
+    store: Store, publisher: Publisher, reports: Mapping[str, PlaceReport], now_s: int
 ) -> dict[str, CapProposal]:
     """Mark the stale proposals as lapsed, and return, by place, those that still hold."""
     _follow_withdrawals_down(store, publisher, reports)
@@ -75,7 +77,7 @@ def _lapse_stale(
 
 
 def _follow_withdrawals_down(
-    store: Store, publisher: Publisher, reports: dict[str, PlaceReport]
+    store: Store, publisher: Publisher, reports: Mapping[str, PlaceReport]
 ) -> None:
     """Keep a withdrawn warning from coming back as a watch, which would end in an all-clear."""
     for proposal in stored.current_proposals(store):

@@ -1,5 +1,6 @@
 """Alerts that wait for an officer's approval."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from warnd.alerts.report import PlaceReport
@@ -69,7 +70,7 @@ def _refusal(store: Store, proposal: CapProposal) -> Action | None:
 
 
 def ask_for_approval(
-    store: Store, publisher: Publisher, reports: dict[str, PlaceReport], now_s: int
+    store: Store, publisher: Publisher, reports: Mapping[str, PlaceReport], now_s: int
 ) -> None:
     """Queue one message that lists all pending proposals, if one is new or a reminder due."""
     settings = publisher.settings

@@ -1,6 +1,7 @@
 """Each site's evaluation, with its margin, outlook and remarks: for a cycle, or for a past time."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from sqlite3 import Error as DatabaseError
 
 import structlog
@@ -23,8 +24,7 @@ from warnd.service.sites.assessment import (
     in_batches,
     without_readings,
 )
-from warnd.service.sites.calm import CalmSites
-from warnd.service.sites.outlooks import outlook_of
+from warnd.service.sites.outlooks import forecast_sources, outlook_deadlines_s, outlook_of
 from warnd.service.sites.records import SiteRecords
 from warnd.service.sites.watchlist import WatchedSite
 
@@ -33,34 +33,73 @@ log = structlog.get_logger()
 
 def evaluate_for_cycle(
     records: SiteRecords,
+    sites: Iterable[WatchedSite],
     now_s: int,
     before: PreviousCycle,
     previous: PolicyState,
     orders: Iterable[Order],
-) -> list[Evaluation]:
-    """Evaluate every site, with all that the alert policy needs to know since the last cycle."""
-    forced_to_warn = {o.place for o in orders if (o.kind, o.level) == ("override", Level.WARNING)}
-    calm, evaluations, changed = CalmSites(records, now_s, before, previous, forced_to_warn), [], []
-    for site in records.watchlist.sites.values():
-        if unchanged := calm.unchanged(site):
-            evaluations.append(unchanged)
-        else:
-            changed.append(site)
-    for group in in_batches(records, changed):
-        for site, site_levels, found in _evaluate_apart(records, group, now_s, before):
-            earlier, forced = previous.of(site.id), site.id in forced_to_warn
-            evaluation = found._replace(
-                overdue=_overdue(site, found, before.catching_up),
-                unfetched=any(source.feed in before.catching_up for source in site.sources),
-                crossings=crossing_events(0, site_levels),  # the policy numbers the places
-                growth=measure_growth(site_levels, found, earlier, forced),
-                warning_rose_s=_warning_rose_s(site_levels),
+) -> Iterator[Evaluation]:
+    """Evaluate some sites, with all that the alert policy needs to know since the last cycle.
+
+    Sites with the same rain, rules and level are worked out once.
+    """
+    forced = {o.place for o in orders if (o.kind, o.level) == ("override", Level.WARNING)}
+    for alike, site_levels, found in _evaluate_alike(records, sites, now_s, before):
+        first, crossings = alike[0], crossing_events(0, site_levels)  # the policy numbers them
+        is_passing = len(crossings) or first.id in records.faults or found.at_s != now_s
+        shared = found._replace(
+            overdue=_overdue(first, found, before.catching_up),
+            unfetched=any(source.feed in before.catching_up for source in first.sources),
+            crossings=crossings,
+            warning_rose_s=_warning_rose_s(site_levels),
+        )
+        steady_s = 0 if is_passing else _steady_s(records, first, site_levels, found)
+        for site in alike:
+            own = _at_site(records, site, shared)
+            growth = measure_growth(site_levels, own, previous.of(site.id), site.id in forced)
+            yield own._replace(
+                growth=growth,
                 remarks_if_raised=records.reach_remarks(site),
+                steady_until_s=0 if growth.changes else steady_s,
             )
-            evaluations.append(evaluation)
-            calm.keep(site, site_levels, evaluation)
     records.network.forget()  # to make room for the reports
-    return evaluations
+
+
+def _evaluate_alike(
+    records: SiteRecords, sites: Iterable[WatchedSite], now_s: int, before: PreviousCycle
+) -> Iterator[tuple[list[WatchedSite], SiteLevels, Evaluation]]:
+    """Evaluate the first of each set of sites with the same inputs; if it fails, each of them."""
+    by_inputs, left_over = defaultdict(list), []
+    for site in sites:
+        by_inputs[_inputs_of(records, site, before)].append(site)
+    others = {first.id: rest for first, *rest in by_inputs.values()}
+    for group in in_batches(records, [alike[0] for alike in by_inputs.values()]):
+        for first, site_levels, found in _evaluate_apart(records, group, now_s, before):
+            if first.id in records.faults:
+                left_over += others.pop(first.id)
+            yield [first, *others.get(first.id, ())], site_levels, found
+    for group in in_batches(records, left_over):
+        for site, site_levels, found in _evaluate_apart(records, group, now_s, before):
+            yield [site], site_levels, found
+
+
+def _inputs_of(records: SiteRecords, site: WatchedSite, before: PreviousCycle) -> Hashable:
+    """Give a key that sites share only if their evaluations can differ in no more than words."""
+    rain = site.calendar, site.sources, *records.changes(site, 0), *forecast_sources(records, site)
+    return rain, site.pack, records.ground_key(site), before.levels.get(site.id)
+
+
+def _steady_s(
+    records: SiteRecords, site: WatchedSite, site_levels: SiteLevels, found: Evaluation
+) -> int:
+    """Say until when time alone cannot change what was found at a site."""
+    if found.at_s in (found.until_s, found.met_until_s):
+        return 0  # it describes a step that is under way, up to now
+    deadlines_s = list(outlook_deadlines_s(records, site, site_levels))
+    for ground in site_levels.record.grounds:
+        deadlines_s += ground.changes_s[ground.changes_s > found.at_s].tolist()
+    of_rain_s = int(site_levels.series.moments["steady_s"][-1])
+    return min([of_rain_s, *(at_s for at_s in deadlines_s if at_s > found.at_s)])
 
 
 def evaluate_as_known(
@@ -74,14 +113,15 @@ def evaluate_as_known(
         all_levels = evaluate_sites(records, group, at_s)
         for site, site_levels in zip(group, all_levels, strict=True):
             site_levels.levels[-1] = in_force[site.id]
-        yield from describe_sites(records, group, all_levels)
+        for site, found in zip(group, describe_sites(records, group, all_levels), strict=True):
+            yield _at_site(records, site, found)
 
 
 def describe_sites(
     records: SiteRecords, sites: Sequence[WatchedSite], all_levels: Sequence[SiteLevels]
 ) -> list[Evaluation]:
     """Describe the levels of sites that share a pack, and add their margins and outlooks."""
-    found = [_with_remarks(records, *pair) for pair in zip(sites, all_levels, strict=True)]
+    found = [_plain_evaluation(records, *pair) for pair in zip(sites, all_levels, strict=True)]
     targets = {n: Level.named(one.next_level) for n, one in enumerate(found) if one.next_level}
     needed = margins([all_levels[n] for n in targets], list(targets.values()))
     for n, margin in zip(targets, needed, strict=True):
@@ -131,10 +171,7 @@ def _evaluate_apart(
     failed = "describe this site in full" if all_levels else "score this site"
     records.faults[site.id] = f"warnd cannot {failed}: {cause}"
     evaluation = _plain_evaluation(records, site, site_levels)._replace(
-        rules=site.pack.name,
-        rules_digest=site.pack.digest,
-        advice=site.pack.advice_at(site.id),
-        remarks=[records.faults[site.id]],
+        rules=site.pack.name, rules_digest=site.pack.digest
     )
     if not all_levels:
         evaluation = evaluation._replace(unscored=True, sources=(), awaiting=None)
@@ -148,14 +185,19 @@ def _plain_evaluation(
     return evaluation_of(site_levels, site.id, site.name, site.point, timezone)
 
 
-def _with_remarks(records: SiteRecords, site: WatchedSite, site_levels: SiteLevels) -> Evaluation:
-    """Describe a site's levels, with what its maps and its pack add to an alert."""
-    evaluation = _plain_evaluation(records, site, site_levels)
-    if evaluation.level < Level.WATCH:
-        return evaluation
-    remarks = [found.remark] if (found := records.susceptibility(site)) else []
-    remarks += site.pack.values_at(site.id).remarks
-    return evaluation._replace(remarks=remarks + site.pack.remarks + records.reach_remarks(site))
+def _at_site(records: SiteRecords, site: WatchedSite, found: Evaluation) -> Evaluation:
+    """Give an evaluation a site's name, and what its maps and its pack add to an alert."""
+    remarks = []
+    if site.id in records.faults:
+        remarks = [records.faults[site.id]]
+    elif found.level >= Level.WATCH:
+        remarks = [mapped.remark] if (mapped := records.susceptibility(site)) else []
+        remarks += site.pack.values_at(site.id).remarks + site.pack.remarks
+        remarks += records.reach_remarks(site)
+    (lat, lon), advice = site.point or (None, None), site.pack.advice_at(site.id)
+    return found._replace(
+        id=site.id, name=site.name, lat=lat, lon=lon, advice=advice, remarks=remarks
+    )
 
 
 def _overdue(

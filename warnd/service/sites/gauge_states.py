@@ -1,18 +1,19 @@
 """The state of every gauge, as `status` and the console's Health list it."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Mapping
 from sqlite3 import Error as DatabaseError
 
 import structlog
 
-from warnd.alerts.report import PlaceReport, SourceReport
+from warnd.alerts.report import PlaceReport
 from warnd.core import times
 from warnd.core.units import UM_PER_MM
 from warnd.engine.series.gauge_checks import Finding
 from warnd.service.sites.records import SiteRecords
+from warnd.service.sites.schedule import BACKSTOP_S, Due
 from warnd.service.sites.source_problems import BLOCKED_CURE
-from warnd.service.sites.watchlist import gauge_source
+from warnd.service.sites.watchlist import Watchlist, gauge_source
 from warnd.store.gauges import GaugeState
 
 log = structlog.get_logger()
@@ -34,53 +35,79 @@ _STATES_AND_CAUSES = {
 }
 
 
-def gauge_states(
-    records: SiteRecords,
-    reports: Mapping[str, PlaceReport],
-    problems: Mapping[str, str],
-    now_s: int,
-) -> list[GaugeState]:
-    """Give the state of each gauge that has readings, a position or a site, faulty ones first.
+class GaugeStates:
+    """The state of each gauge that has readings, a position or a site, kept between cycles."""
 
-    `problems` are those of the sites' sources, by subject.
-    """
-    watchlist, served, seen = records.watchlist, Counter[str](), {}
-    for site in watchlist.sites.values():
-        names = {source.label for source in site.sources if source.is_gauge}
-        served.update(names)
-        seen.update({s.name: s for s in reports[site.id].sources if s.name in names})
-    tables = watchlist.settings.gauges
-    names = {*served, *watchlist.gauges, *(k for k, g in tables.items() if not g.gauge_column)}
-    names.update(name for name in records.stored if name.partition("/")[0] in tables)
+    def __init__(self, watchlist: Watchlist) -> None:
+        self.watchlist = watchlist
+        self.causes: dict[str, str] = {}  # what shows a gauge to be at fault, by its name
+        self._served: dict[str, list[str]] = defaultdict(list)  # each gauge's sites
+        for site in watchlist.sites.values():
+            for name in {source.label for source in site.sources if source.is_gauge}:
+                self._served[name].append(site.id)
+        single = (name for name, g in watchlist.settings.gauges.items() if not g.gauge_column)
+        self._due_s = dict.fromkeys([*self._served, *watchlist.gauges, *single], 0)
 
-    states = []
-    for name in sorted(names):
-        report, cause = seen.get(name) or _unwatched(records, name, now_s), ""
-        state = (
-            "no readings" if name not in records.stored else "silent" if report.overdue else "ok"
-        )
+    def update(
+        self,
+        records: SiteRecords,
+        due: Due,
+        reports: Mapping[str, PlaceReport],
+        problems: Mapping[str, str],
+        now_s: int,
+    ) -> list[GaugeState]:
+        """Give the states that may have changed. `problems` are those of the sites' sources."""
+        tables, placed = self.watchlist.settings.gauges, self.watchlist.gauges
+        names = {name for name, due_s in self._due_s.items() if due_s <= now_s}
+        names.update(s.label for site in due.sites for s in site.sources if s.is_gauge)
+        if due.sources:
+            names.update(name for name in due.sources if name.partition("/")[0] in tables)
+            names.update(n for n, g in placed.items() if not due.sources.isdisjoint(g.neighbours))
+        states = [self._state(records, name, reports, problems, now_s) for name in sorted(names)]
+        causes = self.causes | {gauge.name: gauge.cause for gauge in states}
+        self.causes = {name: cause for name, cause in sorted(causes.items()) if cause}
+        return states
+
+    def _state(
+        self,
+        records: SiteRecords,
+        name: str,
+        reports: Mapping[str, PlaceReport],
+        problems: Mapping[str, str],
+        now_s: int,
+    ) -> GaugeState:
+        """Work out one gauge's state, and note when time alone may next change it."""
+        settings, sites = self.watchlist.settings, self._served.get(name, [])
+        stored, overdue_s, cause = records.stored.get(name), _overdue_s(records, name), ""
+        newest_s, is_overdue = stored.reached_s if stored else None, now_s >= overdue_s
+        of_sites = (source for site in reversed(sites) for source in reports[site].sources)
+        if seen := next((source for source in of_sites if source.name == name), None):
+            newest_s, is_overdue = seen.newest_s or newest_s, seen.overdue
+        state = "no readings" if stored is None else "silent" if is_overdue else "ok"
         if state == "ok" and (finding := _finding(records, name, now_s)):
             state, cause = _STATES_AND_CAUSES[finding.fault]
             cause = cause.format(
                 own=finding.own_um / UM_PER_MM,
                 near=finding.neighbours_um / UM_PER_MM,
-                since=times.stamp(int(finding.since_s), watchlist.settings.timezone),
+                since=times.stamp(int(finding.since_s), settings.timezone),
             )
         elif state == "ok" and f"gauge {name}" in problems:
             state, cause = "stuck", problems[f"gauge {name}"]
-        newest_s = report.newest_s or _unwatched(records, name, now_s).newest_s
-        lat, lon = watchlist.settings.positions.get(name, (None, None))
-        states.append(GaugeState(name, state, cause, newest_s, served[name], lat, lon))
-    return sorted(states, key=lambda gauge: gauge.state == "ok")
+
+        deadlines_s = [overdue_s, times.NEVER_S if sites else now_s + BACKSTOP_S]
+        if placed := self.watchlist.gauges.get(name):
+            deadlines_s.append(placed.calendar.start_s(placed.calendar.day_at(now_s) + 1))
+        self._due_s[name] = min(at_s for at_s in deadlines_s if at_s > now_s)
+        lat, lon = settings.positions.get(name, (None, None))
+        return GaugeState(name, state, cause, newest_s, len(sites), lat, lon)
 
 
-def _unwatched(records: SiteRecords, name: str, now_s: int) -> SourceReport:
-    """Say how recent a gauge is without evaluating any site."""
+def _overdue_s(records: SiteRecords, name: str) -> int:
+    """Say when a gauge is overdue, without evaluating any site."""
     if (stored := records.stored.get(name)) is None:
-        return SourceReport(name, None, overdue=True)
+        return 0
     _, stale_after_s = gauge_source(name, records.watchlist.settings).patience_s(stored.step_s)
-    overdue = now_s >= stored.reached_s + stored.step_s + stale_after_s
-    return SourceReport(name, stored.reached_s, overdue=overdue)
+    return stored.reached_s + stored.step_s + stale_after_s
 
 
 def _finding(records: SiteRecords, name: str, now_s: int) -> Finding | None:

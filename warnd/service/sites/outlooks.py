@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterator
 from itertools import accumulate, takewhile
 
-from warnd.core.forecasts import ForecastRain
+from warnd.core.forecasts import OLDEST_FORECAST_S, ForecastRain
 from warnd.core.levels import Level
 from warnd.core.units import DAY_S, HOUR_S
 from warnd.engine.evaluate import SiteLevels
@@ -74,8 +74,31 @@ def outlook_of(
 
     ground = (values[-1:] for values in series.raising.given.values())
     facts = (series.steps["rain_um"], series.days["covered_s"], forecast.rain_um, *ground)
-    step = now_s // HOUR_S if series.rolls else site.calendar.day_at(now_s)
+    step = _step_end_s(site, site_levels)
     hashes = (hash(values.tobytes()) for values in facts)
     version = step, site.pack.digest, site_levels.level, forecast.known_s, *hashes
     outlook = records.remembered((site.id, "outlook"), version, find)
     return (outlook, forecast) if outlook else None
+
+
+def outlook_deadlines_s(
+    records: SiteRecords, site: WatchedSite, site_levels: SiteLevels
+) -> Iterator[int]:
+    """Yield the instants, past or to come, at which time alone can change a site's outlook."""
+    for source in forecast_sources(records, site):
+        yield records.last_forecast.known_s
+        if stored := records.stored.get(source):
+            yield stored.reached_s
+        if forecast := _as_known(records, source, int(site_levels.series.moments["at_s"][-1])):
+            yield forecast.issued_s + OLDEST_FORECAST_S + 1
+            yield int(forecast.end_s[-1]) + DAY_S
+            yield _step_end_s(site, site_levels)
+
+
+def _step_end_s(site: WatchedSite, site_levels: SiteLevels) -> int:
+    """Return the end of the present day or, at a site that rolls, of its present hour."""
+    series = site_levels.series
+    now_s = int(series.moments["at_s"][-1])
+    if series.rolls:
+        return now_s + HOUR_S - (now_s - int(series.times.day_starts_s[0])) % HOUR_S
+    return site.calendar.start_s(site.calendar.day_at(now_s) + 1)

@@ -24,7 +24,7 @@ from warnd.service.sites.source_changes import SourceChange, SourceChanges
 from warnd.service.sites.watchlist import RainSource, WatchedSite, Watchlist
 from warnd.store import packed
 from warnd.store.database import Store
-from warnd.store.earthquakes import shocks_at
+from warnd.store.earthquakes import last_revision, shocks_at
 from warnd.store.feeds import receipts_of
 from warnd.store.forecasts import StoredIssue, last_forecast
 from warnd.store.readings import StoredSource, all_sources, written_times
@@ -71,6 +71,12 @@ class SiteRecords:
     def changes(self, site: WatchedSite, first_day: int) -> list[SourceChange]:
         """List the changes of a site's sources from a day on, oldest first."""
         return self._changes.since(self.store, site.id, first_day * DAY_S - DAY_S)
+
+    def shared_inputs(self) -> object:
+        """Give a value that changes with anything that is read here, other than stored sources."""
+        surveyed = self.survey.susceptibility, self.survey.consequence
+        newest = self.last_forecast.id, last_revision(self.store)
+        return self._changes.replaced_s, surveyed, newest, self._reaches
 
     def stored_for(self, site: WatchedSite) -> list[StoredSource]:
         """List those of a site's sources that have stored readings."""
@@ -181,16 +187,29 @@ class SiteRecords:
             grounds.append(site.pack.values_at(site.id))
         return grounds
 
+    def ground_key(self, site: WatchedSite) -> Hashable:
+        """Give a key that two sites of one pack share only if `grounds` gives them the same."""
+        needs = site.pack.needs
+        return (
+            "soil moisture" in needs and tuple(self.soil_sources(site).values()),
+            bool(needs & {"earthquakes", "susceptibility"}) and site.id,
+            site.pack.site_table and tuple(site.pack.values_at(site.id).numbers.items()),
+        )
+
     def susceptibility(self, site: WatchedSite) -> Susceptibility | None:
         """Look up a site on the susceptibility map, if there is one that covers it."""
         return self.survey.susceptibility.get(site.id)
 
+    def soil_sources(self, site: WatchedSite) -> dict[str, str]:
+        """Name the stored source of each layer of a site's soil moisture."""
+        smap = self.watchlist.settings.feeds.smap
+        return cells.soil_sources(smap, *site.point) if smap and site.point else {}
+
     def soil(self, site: WatchedSite) -> GroundConditions | None:
         """Load the soil moisture of a site's cell, if SMAP is on and the site has a position."""
-        smap = self.watchlist.settings.feeds.smap
-        if smap is None or site.point is None:
+        smap, sources = self.watchlist.settings.feeds.smap, self.soil_sources(site)
+        if not (smap and sources):
             return None
-        sources = cells.soil_sources(smap, *site.point)
         layers = {layer: self.stored[n] for layer, n in sources.items() if n in self.stored}
 
         def make() -> GroundConditions:

@@ -49,20 +49,20 @@ class SourceChanges:
 
     def __init__(self, watchlist: Watchlist) -> None:
         self.watchlist = watchlist
-        self._replaced: dict[str, int | None] = {}
+        self.replaced_s: dict[str, int | None] = {}
         self._differences: dict[str, dict[str, SourceSetup]] = {}
         self._is_final = False
 
     def refresh(self, store: Store) -> None:
         """Read when each version was replaced, until a cycle has run under the present one."""
         if not self._is_final:
-            self._replaced = settings_replaced(store)
-            self._is_final = self._replaced.pop(self.watchlist.digest, 0) is None
+            self.replaced_s = settings_replaced(store)
+            self._is_final = self.replaced_s.pop(self.watchlist.digest, 0) is None
 
     def since(self, store: Store, site_id: str, since_s: int) -> list[SourceChange]:
         """List the setups that a site has had since an instant, other than its present one."""
         changes = {}
-        for digest, at_s in self._replaced.items():
+        for digest, at_s in self.replaced_s.items():
             if at_s is None or at_s > since_s:
                 if digest not in self._differences:
                     self._differences[digest] = self._differing(store, digest)

@@ -4,7 +4,8 @@ These stand in `status`, the digest and the console's Health until they are mend
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import NamedTuple
 
 import numpy as np
 
@@ -32,21 +33,83 @@ BLOCKED_CURE = N_("It may be blocked, and would then hide a storm. Inspect it.")
 _YEARS_COMPARED = 2
 
 
-def source_problems(
+class _Flaws(NamedTuple):
+    """What is wrong with one site's sources."""
+
+    silent: tuple[tuple[RainSource, int | None], ...] = ()  # each, and when it last reported
+    is_blind: bool = False
+    short_from_s: int | None = None  # when its readings begin, if its rules look further back
+    others: tuple[tuple[str, str], ...] = ()  # subjects and texts
+
+
+class SourceProblems:
+    """The problems of one watchlist's sources, kept from cycle to cycle."""
+
+    def __init__(self, watchlist: Watchlist) -> None:
+        self.watchlist = watchlist
+        self._of_settings = {**dict(uncalibrated(watchlist)), **dict(unzoned(watchlist.settings))}
+        self._flaws: dict[str, _Flaws | None] = dict.fromkeys(watchlist.sites)
+        self._texts: dict[str, str] = {}
+
+    def update(
+        self,
+        records: SiteRecords,
+        reports: Iterable[PlaceReport],
+        now_s: int,
+        catching_up: Collection[object],
+    ) -> dict[str, str]:
+        """Take some sites' new reports, and return the text of every problem, by its subject.
+
+        `catching_up` are feeds yet to be pulled.
+        """
+        listed = {p.subject for p in open_problems(records.store)} if catching_up else set()
+        changed = False
+        for report in reports:
+            site = self.watchlist.sites[report.id]
+            unknown = {
+                source
+                for source in site.sources
+                if source.feed in catching_up and f"source {source.label}" not in listed
+            }
+            flaws = _flaws_of(records, site, report, unknown, now_s)
+            changed |= flaws != self._flaws[site.id]
+            self._flaws[site.id] = flaws
+        if changed:
+            flawed = {site: flaws for site, flaws in self._flaws.items() if flaws}
+            starts_s = {s: f.short_from_s for s, f in flawed.items() if f.short_from_s is not None}
+            self._texts = {
+                **dict(_silent_sources(self.watchlist, flawed)),
+                **dict(short_records(self.watchlist, starts_s, now_s)),
+                **dict(problem for flaws in flawed.values() for problem in flaws.others),
+            }
+        return self._texts | self._of_settings
+
+
+def _flaws_of(
     records: SiteRecords,
-    reports: Mapping[str, PlaceReport],
+    site: WatchedSite,
+    report: PlaceReport,
+    unknown: Collection[RainSource],
     now_s: int,
-    catching_up: Collection[object],
-) -> dict[str, str]:
-    """Return each problem's text, by its subject. `catching_up` are feeds yet to be pulled."""
-    return {
-        **dict(_silent_sources(records, reports, catching_up)),
-        **dict(short_records(records.watchlist, records.first_starts_s(), now_s)),
-        **dict(_gauges_at_zero(records, reports, now_s)),
-        **{f"site {site_id}": fault for site_id, fault in records.faults.items()},
-        **dict(uncalibrated(records.watchlist)),
-        **dict(unzoned(records.watchlist.settings)),
-    }
+) -> _Flaws | None:
+    """Find a site's flaws, if it has any. Sources that are `unknown` do not count as silent."""
+    silent, others = [], list(_gauges_at_zero(records, site, report, now_s))
+    for source, its_report in zip(site.sources, report.sources, strict=False):
+        if its_report.overdue and source not in unknown and site.id not in records.faults:
+            stored = records.stored.get(source.stored_as)
+            silent.append((source, stored.reached_s if stored else None))
+    if site.id in records.faults:
+        others.append((f"site {site.id}", records.faults[site.id]))
+    extent_s = records.extent_s(site)
+    short_from_s = extent_s[0] if extent_s and _is_short(site, extent_s[0], now_s) else None
+    is_blind = bool(silent) and report.data == str(DataState.BLIND)
+    flaws = _Flaws(tuple(silent), is_blind, short_from_s, tuple(others))
+    return flaws if flaws != _Flaws() else None
+
+
+def _is_short(site: WatchedSite, start_s: int, now_s: int) -> bool:
+    first_needed = site.calendar.day_at(now_s) - site.pack.rain_lookback_days
+    return site.calendar.day_at(start_s) > first_needed
 
 
 def short_records(
@@ -59,10 +122,7 @@ def short_records(
     by_first_source: dict[str, list[tuple[WatchedSite, int]]] = defaultdict(list)
     for site_id, start_s in first_starts_s.items():
         site = watchlist.sites[site_id]
-        if (
-            site.calendar.day_at(start_s)
-            > site.calendar.day_at(now_s) - site.pack.rain_lookback_days
-        ):
+        if _is_short(site, start_s, now_s):
             by_first_source[site.sources[0].label].append((site, start_s))
     for label, short in by_first_source.items():
         site, start_s = max(short, key=lambda pair: pair[1])
@@ -81,24 +141,19 @@ def short_records(
 
 
 def _silent_sources(
-    records: SiteRecords, reports: Mapping[str, PlaceReport], catching_up: Collection[object]
+    watchlist: Watchlist, flawed: Mapping[str, _Flaws]
 ) -> Iterator[tuple[str, str]]:
-    listed_already = {problem.subject for problem in open_problems(records.store)}
-    silent: dict[str, list[tuple[WatchedSite, RainSource]]] = defaultdict(list)
-    for site in records.watchlist.sites.values():
-        for source, report in zip(site.sources, reports[site.id].sources, strict=False):
-            looked_at = source.feed not in catching_up or f"source {source.label}" in listed_already
-            if report.overdue and looked_at and site.id not in records.faults:
-                silent[source.label].append((site, source))
+    silent: dict[str, list[tuple[WatchedSite, RainSource, int | None]]] = defaultdict(list)
+    for site_id, flaws in flawed.items():
+        for source, reached_s in flaws.silent:
+            silent[source.label].append((watchlist.sites[site_id], source, reached_s))
     for label, users in silent.items():
-        stored = [records.stored[s.stored_as] for _, s in users if s.stored_as in records.stored]
         cause = N_("it has given no reading yet")
-        if stored:
-            newest_s = min(source.reached_s for source in stored)
-            since = times.stamp(newest_s, records.watchlist.settings.timezone)
+        if all_reached_s := [reached_s for *_, reached_s in users if reached_s is not None]:
+            since = times.stamp(min(all_reached_s), watchlist.settings.timezone)
             cause = N_("it has been silent since %(time)s", time=since)
-        blind = [site for site, _ in users if reports[site.id].data == str(DataState.BLIND)]
-        covered = [site for site, _ in users if reports[site.id].data != str(DataState.BLIND)]
+        blind = [site for site, *_ in users if flawed[site.id].is_blind]
+        covered = [site for site, *_ in users if not flawed[site.id].is_blind]
         effects = {N_("Blind: %(sites)s."): blind, N_("On other sources: %(sites)s."): covered}
         listed = "".join(
             f" {how}" % {"sites": _named(some)} for how, some in effects.items() if some
@@ -110,26 +165,21 @@ def _silent_sources(
 
 
 def _gauges_at_zero(
-    records: SiteRecords, reports: Mapping[str, PlaceReport], now_s: int
+    records: SiteRecords, site: WatchedSite, report: PlaceReport, now_s: int
 ) -> Iterator[tuple[str, str]]:
-    """Yield a problem for each gauge whose zeros are hard to believe.
+    """Yield a problem if the zeros of a site's gauge are hard to believe.
 
     A gauge is checked against the site's other sources, or else against its own past.
     """
-    alone: dict[str, tuple[WatchedSite, RainSource]] = {}
-    for site in records.watchlist.sites.values():
-        report = reports[site.id]
-        live = [s for s, r in zip(site.sources, report.sources, strict=False) if not r.overdue]
-        if len(live) == 1:
-            alone[live[0].label] = site, live[0]
-        elif report.passed_over and not site.sources[0].weight:  # see `gauge_states` for those
-            first, last = report.passed_over[0][0], report.passed_over[-1][1]
-            cause = N_("one read nothing from %(first)s to %(last)s, while other sources were wet")
-            cause %= {"first": first, "last": last}
-            yield N_("the gauges of %(site)s", site=site.name), f"{cause}. {BLOCKED_CURE}"
-    for label, (site, source) in alone.items():
-        if doubt := doubtful_dry_spell(records, site, source, now_s):
-            yield f"gauge {label}", f"{doubt}. {BLOCKED_CURE}"
+    live = [s for s, r in zip(site.sources, report.sources, strict=False) if not r.overdue]
+    if len(live) == 1:
+        if doubt := doubtful_dry_spell(records, site, live[0], now_s):
+            yield f"gauge {live[0].label}", f"{doubt}. {BLOCKED_CURE}"
+    elif report.passed_over and not site.sources[0].weight:  # see `gauge_states` for those
+        first, last = report.passed_over[0][0], report.passed_over[-1][1]
+        cause = N_("one read nothing from %(first)s to %(last)s, while other sources were wet")
+        cause %= {"first": first, "last": last}
+        yield N_("the gauges of %(site)s", site=site.name), f"{cause}. {BLOCKED_CURE}"
 
 
 def doubtful_dry_spell(
