@@ -19,6 +19,7 @@ from tests.support.station import at
 from warnd.alerts.wording import Writer
 from warnd.core.earthquakes import Quake
 from warnd.core.errors import InputError
+from warnd.core.messages import Kind
 from warnd.core.readings import make_readings
 from warnd.core.units import DAY_S, HOUR_S, MINUTE_S
 from warnd.ingest.feeds import cells
@@ -238,7 +239,7 @@ def compare_services(folder, seed, cycles=CYCLES):
 def test_skipping_changes_no_decision_message_or_report(tmp_path, seed):
     counts = compare_services(tmp_path, seed)
     assert counts["skipping"] < 0.9 * counts["afresh"]
-    assert counts["alert"] and counts["stand-down"]
+    assert counts[str(Kind.ALERT)] and counts[str(Kind.STAND_DOWN)]
 
 
 if __name__ == "__main__":

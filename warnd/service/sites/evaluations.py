@@ -93,8 +93,8 @@ def _steady_s(
     records: SiteRecords, site: WatchedSite, site_levels: SiteLevels, found: Evaluation
 ) -> int:
     """Say until when time alone cannot change what was found at a site."""
-    if found.at_s in (found.until_s, found.met_until_s):
-        return 0  # it describes a step that is under way, up to now
+    if found.at_s in (found.until_s, found.met_until_s, *(s.newest_s for s in found.sources)):
+        return 0  # a time that lies ahead is shown as now, and so moves with the clock
     deadlines_s = list(outlook_deadlines_s(records, site, site_levels))
     for ground in site_levels.record.grounds:
         deadlines_s += ground.changes_s[ground.changes_s > found.at_s].tolist()

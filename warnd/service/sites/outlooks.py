@@ -47,7 +47,8 @@ def forecast_at(records: SiteRecords, site: WatchedSite, now_s: int) -> Forecast
 
 def _as_known(records: SiteRecords, source: str, now_s: int) -> ForecastRain | None:
     def load() -> ForecastRain | None:
-        forecasts = forecasts_over_time(records, source, now_s - DAY_S)
+        # It may stand in for any rain that is missing since yesterday began.
+        forecasts = forecasts_over_time(records, source, now_s - 2 * DAY_S)
         return next(iter(deque(takewhile(lambda one: one.known_s <= now_s, forecasts), 1)), None)
 
     stored, last = records.stored.get(source), records.last_forecast
