@@ -142,7 +142,7 @@ def _dates_and_times(
     table: Table, form: InventoryFormat, timezone: str | None, notes: list[str]
 ) -> tuple[NDArray[np.datetime64], NDArray[np.timedelta64]]:
     date_names, clock_names = _time_columns(table, form)
-    written_s, offset_s, timed, dated = _dates(table, stamp_column(table, date_names))
+    written_s, offset_s, timed, dated, _ = _dates(table, stamp_column(table, date_names))
     # An export of a bare date adds midnight to it: that of its own clock, of UTC, or of the site.
     placeholder = timed & (written_s % DAY_S == 0)
     if timezone:
@@ -172,7 +172,7 @@ def _dates_and_times(
 
 def _dates(table: Table, column: Column) -> Stamps:
     """Read each row's date. A few may be vague, but not so many that the file is misunderstood."""
-    stamps = Stamps._make(part[column.codes] for part in table.stamps(column, _ORDER_CURE))
+    stamps = table.stamps(column, _ORDER_CURE).take(column.codes)
     dated = stamps.readable
     reversed_ = np.zeros_like(dated) if dated.all() else ~dated & column.where(looks_like_date)
     if table.date_order and 2 * reversed_.sum() > dated.sum():
@@ -192,7 +192,7 @@ def _clocks(table: Table, names: list[str], notes: list[str]) -> tuple[NDArray, 
     """
     column = clock_column(list(map(table.column, names)))
     stamps = parse_stamps([f"1970-01-01 {cell}".strip() for cell in column.distinct])
-    clock_s, offset_s, timed, readable = (part[column.codes] for part in stamps)
+    clock_s, offset_s, timed, readable, _ = stamps.take(column.codes)
     if not readable.all():
         vague = quoted(column.cell(int(readable.argmin())))
         notes.append(

@@ -8,6 +8,7 @@ from warnd.core.times import Clock, wall_clock
 from warnd.core.units import DAY_S
 from warnd.ingest.feeds.contract import Feed
 from warnd.ingest.feeds.gauges.feed import GaugeUrl
+from warnd.ingest.feeds.gauges.turns import Turns
 from warnd.service.feeds.gauge_renames import follow_renames
 from warnd.service.feeds.pulling import Outcome, pull
 from warnd.service.feeds.registry import gauge_files, other_feeds
@@ -31,7 +32,7 @@ def load_history(
     """
     stop_s = clock() if last_day is None else min((last_day + 1) * DAY_S, clock())
     period_s = None if first_day is None else (first_day * DAY_S, stop_s)
-    files = gauge_files(watchlist)
+    files = gauge_files(watchlist, Turns())
     feeds: list[Feed] = [*([files] if files.gauges else []), *other_feeds(watchlist)]
     state_dir, jobs = watchlist.settings.state_dir, list(background_jobs(watchlist))
     Upkeep(state_dir, clock).start()

@@ -56,6 +56,17 @@ def save_changed_receipts(store: Store, feed: str, receipts: Mapping[str, str | 
     save_receipts(store, feed, changed)
 
 
+def mark_watched(store: Store, feed: str, now_s: int, except_gauges: Collection[str] = ()) -> None:
+    """Note when the service first pulled each of a feed's sources. Until then, all is history."""
+    store.execute(
+        """UPDATE sources SET watched_since_s = ? WHERE feed = ? AND watched_since_s IS NULL
+        AND substr(name, 1, instr(name || '/', '/') - 1) NOT IN (SELECT value FROM json_each(?))""",
+        now_s,
+        feed,
+        json.dumps([*except_gauges]),
+    )
+
+
 def open_problems(store: Store) -> list[OpenProblem]:
     """List every problem, newest first."""
     return store.all(OpenProblem, "SELECT * FROM problems ORDER BY since_s DESC, feed, subject")

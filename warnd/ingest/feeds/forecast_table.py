@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,8 @@ from warnd.core.times import span, wall_clock
 from warnd.ingest.feeds.cells import table_forecast_source
 from warnd.ingest.feeds.contract import Batch, Problem, PullContext
 from warnd.ingest.feeds.ensemble_table import ISSUED, MEMBER, EnsembleTable
-from warnd.ingest.feeds.folders import matching_files, probe_folder, pull_folder
+from warnd.ingest.feeds.folders import matching_files
+from warnd.ingest.feeds.new_files import FeedFolder, probe_folder, pull_folder
 from warnd.ingest.gauges.reader import parse_gauge
 from warnd.ingest.tables.table import read_table
 
@@ -33,6 +35,7 @@ class ForecastTableFeed:
         """`site_zones` gives each site's time zone, in which its dates are read."""
         self.settings, self.every_s, self._site_zones = settings, settings.every, site_zones
         self._remarks: list[Problem] | None = None  # on the rows of the last file read
+        self._folder = FeedFolder(settings.path)
 
     def pull(self, context: PullContext) -> Iterator[Batch | Problem]:
         """Read each new forecast, and report if none has come lately.
@@ -42,12 +45,12 @@ class ForecastTableFeed:
         if context.period_s is None:
             reading = self.settings.model_dump_json() + repr(sorted(self._site_zones.items()))
             yield from pull_folder(
-                self.settings.path, context, str(zlib.crc32(reading.encode())), self._read
+                self._folder, context, str(zlib.crc32(reading.encode())), self._read
             )
             if self._remarks is None:  # they stand through a restart
                 self.review_newest()
             yield from self._remarks or ()
-            written_s = [file.st_mtime for file in matching_files(self.settings.path).values()]
+            written_s = [file.st_mtime for file in islice(reversed(self._folder.files.values()), 1)]
             if written_s and context.now_s - max(written_s) > OLDEST_FORECAST_S:
                 text = f"no forecast has come for {span(context.now_s - max(written_s))}."
                 yield Problem(str(self.settings.path), text, serious=False)

@@ -19,7 +19,7 @@ from warnd.core.times import NEVER_S, period, stamp
 from warnd.core.units import MINUTE_S, MOST_AHEAD_S
 from warnd.ingest.feeds.cells import Place
 from warnd.ingest.feeds.contract import Batch, Problem, PullContext
-from warnd.ingest.feeds.folders import survey_folder
+from warnd.ingest.feeds.new_files import FeedFolder
 from warnd.ingest.feeds.rain import rain_readings
 from warnd.ingest.grids.contents import Places
 from warnd.ingest.grids.reader import SIDECAR_SUFFIXES, GridRain, read_grid_file
@@ -58,15 +58,21 @@ class GridFeed:
         self._places = Places(*np.transpose([places[source] for source in self._sources]))
         form = settings.model_dump_json(include=set(GridFormat.model_fields), exclude_defaults=True)
         self._form, self._sites = (zlib.crc32(repr(x).encode()) for x in (form, self._sources))
+        self._folder = FeedFolder(settings.path, SIDECAR_SUFFIXES)
         self._setbacks: dict[str, _Setback] = {}
         self._periods: set[tuple[int, int]] = set()  # that count: each one's start and length
         self._newest: tuple[int, list[Problem]] | None = None  # its end, and who had no cover
 
     def pull(self, context: PullContext) -> Iterator[Batch | Problem]:
         """Read new files, oldest first, and then any that must be read again."""
+        folder = self._folder
+        folder.look()
+        if folder.is_covered() and all(context.now_s < s.again_s for s in self._setbacks.values()):
+            yield from (*folder.problems(), *self._problems())
+            return
         receipts, done = dict(context.receipts), 0
         while True:
-            files, outcomes = survey_folder(self.settings.path, receipts, SIDECAR_SUFFIXES)
+            files = folder.files
             if self.settings.start and len(files) > 1:
                 cause = f"start would give the same dates to all its {len(files):,} files"
                 yield Problem(str(self.settings.path), f"{cause}. Name one, or remove start.")
@@ -78,13 +84,18 @@ class GridFeed:
             context.progress(done, done + len(waiting) - read)
             if read == len(waiting):
                 break
-        yield from outcomes
+            folder.look()
+        if not done:
+            folder.note_covered()
+        yield from (*folder.problems(), *folder.removal(receipts))
         self._setbacks = {name: s for name, s in self._setbacks.items() if name in files}
         yield from self._problems()
 
     def probe(self, now_s: int, most: int | None = None) -> list[str | Problem]:
         """Read every file, or only the newest `most`, and say what they hold."""
-        files, _ = survey_folder(self.settings.path, {}, SIDECAR_SUFFIXES)
+        self._folder = FeedFolder(self.settings.path, SIDECAR_SUFFIXES)
+        self._folder.look()
+        files = self._folder.files
         skipped = list(files.items())[: -most if most else 0]
         receipts = {storable(name): self._receipt(status) for name, status in skipped}
         problems, edges_s, count = [], [], 0

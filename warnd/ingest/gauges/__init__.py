@@ -7,5 +7,6 @@ On the way, `monthly_layouts`, `several_gauges` and `columns` find the data, and
 often the gauge reports. `periods` or `tips` gives each amount its period. `counters`, `weighing`
 and `overlapping_sums` turn totals into amounts. `doubts` looks for signs of a wrong setting.
 
-`daily_totals` and `frames` present the readings, for `warnd read` and for Python.
+`growing` reads a file from where it was left. `daily_totals` and `frames` present the readings,
+for `warnd read` and for Python.
 """

@@ -1,6 +1,6 @@
 """Read a gauge file, in whatever form it was published, into readings."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -18,7 +18,7 @@ from warnd.ingest.gauges.counters import rain_from_counter
 from warnd.ingest.gauges.date_outliers import note_misdated_last_row, without_date_outliers
 from warnd.ingest.gauges.intervals import RainIntervals, as_readings
 from warnd.ingest.gauges.periods import Periods
-from warnd.ingest.gauges.rows import RowParser, Rows
+from warnd.ingest.gauges.rows import NO_EARLIER_ROWS, EarlierRows, RowParser, Rows
 from warnd.ingest.gauges.several_gauges import one_gauge_a_row
 from warnd.ingest.gauges.tips import EVENT_STEP_S, LONGEST_SILENCE_S, on_periods, with_dry_silences
 from warnd.ingest.tables.cells import key, quoted
@@ -37,6 +37,16 @@ class GaugeTable(NamedTuple):
     notes: list[str]
     stated_offset_s: int | None = None  # from UTC, if the stamps state one
     doubt: InputError | None = None  # that would have refused it, but for a gauge in service
+    noted: Collection[str] = ()  # the gauges that have a note, a doubt or a fault
+
+
+class ParsedRows(NamedTuple):
+    """A table whose cells have been parsed, and whose rows have yet to be given their periods."""
+
+    table: Table  # before any columns were stacked
+    parser: RowParser
+    notes: Notes  # on the rows that were set aside
+    mixed: InputError | None  # the doubt that they are all of one gauge
 
 
 def read_gauge_file(path: Path, settings: GaugeFormat, default_timezone: str = "UTC") -> GaugeTable:
@@ -52,11 +62,18 @@ def parse_gauge(
     usual_step_s: int | None = None,
     in_service: Collection[str] = (),
 ) -> GaugeTable:
-    """Turn the bytes of the gauge file `name` into readings by gauge.
+    """Turn the bytes of the gauge file `name` into readings by gauge. See `read_rows`."""
+    parsed = parse_content(content, name, settings)
+    return read_rows(parsed, default_timezone, usual_step_s, in_service)
 
-    `usual_step_s` is the step of earlier files, for one too short to show its own. The gauges
-    `in_service`, by their folded ids, are read in spite of a doubt about what their values mean.
-    """
+
+def read_gauge_table(table: Table, settings: GaugeFormat, default_timezone: str) -> GaugeTable:
+    """Turn a table of text into readings by gauge."""
+    return read_rows(parse_rows(table, settings), default_timezone)
+
+
+def parse_content(content: bytes, name: str, settings: GaugeFormat) -> ParsedRows | None:
+    """Parse the bytes of the gauge file `name`, or return None if it has no rows."""
     content = unpacked(content, name)
     if monthly_layouts.is_ghcn_daily(content):
         table, settings = monthly_layouts.ghcn_daily(content, name, settings)
@@ -65,40 +82,57 @@ def parse_gauge(
         table = parse_table(
             content, name, settings.encoding, settings.sheet, expected, settings.rows_at
         )
-    unfinished = content[-1:].isdigit()
-    return read_gauge_table(table, settings, default_timezone, usual_step_s, unfinished, in_service)
+    return parse_rows(table, settings, unfinished=content[-1:].isdigit())
 
 
-def read_gauge_table(
+def parse_rows(
     table: Table,
     settings: GaugeFormat,
+    unfinished: bool = False,
+    earlier: EarlierRows = NO_EARLIER_ROWS,
+) -> ParsedRows | None:
+    """Parse a table's cells, or return None if it has no rows.
+
+    `unfinished` says that the last row may have been cut short as it was written.
+    """
+    long = table = replace(table, date_order=settings.date_order)
+    if len(table):
+        by_day, settings = monthly_layouts.one_day_a_row(table, settings)
+        table = with_distinct_names(table if by_day is table else replace(by_day, separator=""))
+        long, settings = one_gauge_a_row(table, settings)
+    if not len(long):
+        _refuse_error_page(long, settings)
+        return None
+    notes = Notes(table.name)
+    parser = RowParser(long, settings, notes, unfinished, earlier)
+    return ParsedRows(table, parser, notes, parser.doubt_of_one_gauge())
+
+
+def read_rows(
+    parsed: ParsedRows | None,
     default_timezone: str,
     usual_step_s: int | None = None,
-    unfinished: bool = False,
     in_service: Collection[str] = (),
+    gauges: Iterable[tuple[str, Rows]] | None = None,
 ) -> GaugeTable:
-    """Turn a table of text into readings by gauge.
+    """Turn parsed rows into readings by gauge. `gauges` takes the place of the parser's own.
 
-    `unfinished` says that the last row may have been cut short as it was written. A gauge whose
-    rows cannot be understood is set aside with a note, unless most of the table's are.
+    `usual_step_s` is the step of earlier files, for one too short to show its own. The gauges
+    `in_service`, by their folded ids, are read in spite of a doubt about what their values mean.
+    A gauge whose rows cannot be understood is set aside with a note, unless most of them are.
     """
-    table = replace(table, date_order=settings.date_order)
-    if len(table):
-        table, settings = monthly_layouts.one_day_a_row(table, settings)
-        table, settings = one_gauge_a_row(with_distinct_names(table), settings)
-    if not len(table):
-        _refuse_error_page(table, settings)
+    if parsed is None:
         return GaugeTable({}, [])
-    notes = Notes(table.name)
-    parser = RowParser(table, settings, notes, unfinished)
-    periods = periods_of(parser, settings, default_timezone, notes)
-    if settings.gauge_column and not usual_step_s:
+    name, parser, mixed = parsed.table.name, parsed.parser, parsed.mixed
+    notes = Notes(name, *parsed.notes.contents())
+    periods = periods_of(parser, parser.settings, default_timezone, notes)
+    if parser.settings.gauge_column and not usual_step_s:
         usual_step_s = parser.common_step_s()
-    readings, faults, added_periods = {}, {}, 0
-    doubted, mixed = None, parser.doubt_of_one_gauge()
+    readings, faults, added_periods, doubted, noted = {}, {}, 0, None, set()
     if mixed and not in_service:
         raise mixed
-    for gauge, rows in parser:
+    for gauge, rows in parser if gauges is None else gauges:
+        note_count = notes.count
         try:
             some, doubt = _readings(rows, periods, parser, usual_step_s)
             if doubt := mixed or doubt:
@@ -106,22 +140,24 @@ def read_gauge_table(
                     raise doubt
                 wet = (some["value"] > 0) & (some["quality"] == Quality.GOOD)
                 some["quality"][wet] = Quality.DOUBTFUL
-                where = f"{table.name}, gauge {quoted(gauge)}" if gauge else table.name
+                where = f"{name}, gauge {quoted(gauge)}" if gauge else name
                 doubted = InputError(where, doubt.cause, doubt.cure)
+                noted.add(gauge)
             readings[gauge] = some
             added_periods += readings[gauge].size - rows.lines.size
         except InputError as fault:
             faults[gauge] = fault
             text = f"gauge {quoted(gauge)} is set aside: {fault.cause}. {fault.cure}"
             notes.add("gauges set aside", rows.lines[0], text)
+        if notes.count > note_count:
+            noted.add(gauge)
         if added_periods > MAX_ADDED_PERIODS:
             cause = f"its logs together span more than the limit of {MAX_ADDED_PERIODS:,} periods"
-            cure = "Split it into several files, or set a longer step."
-            raise InputError(table.name, cause, cure)
+            raise InputError(name, cause, "Split it into several files, or set a longer step.")
     if len(faults) > len(readings):
         raise next(iter(faults.values()))
     found = {gauge: some for gauge, some in readings.items() if some.size}
-    return GaugeTable(found, notes.texts(), parser.usual_offset_s(), doubted)
+    return GaugeTable(found, notes.texts(), parser.usual_offset_s(), doubted, noted)
 
 
 def periods_of(

@@ -1,7 +1,7 @@
 """Parse a gauge table's cells into stamps and amounts, setting aside the rows that have faults."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -97,57 +97,93 @@ class Rows(NamedTuple):
         return RainIntervals(start_s, end_s, self.rain_um, self.lines, np.zeros(end_s.size, bool))
 
 
+class EarlierRows(NamedTuple):
+    """What the rows above showed, for a table that is only the end of a file."""
+
+    amounts: Sequence[str] = ()  # cells that show the decimal mark and the unit
+    stamps_mark_ends: bool = False
+
+
+NO_EARLIER_ROWS = EarlierRows()
+
+
 class RowParser:
     """Parses each distinct cell once, and then yields each gauge's id and rows."""
 
-    def __init__(self, table: Table, settings: GaugeFormat, notes: Notes, unfinished: bool) -> None:
+    def __init__(
+        self,
+        table: Table,
+        settings: GaugeFormat,
+        notes: Notes,
+        unfinished: bool,
+        earlier: EarlierRows = NO_EARLIER_ROWS,
+    ) -> None:
         """`unfinished` says that the last line may have been cut short as it was written."""
-        self._table, self._form, self._notes = table, settings, notes
-        self._time_names = columns.time_columns(table, settings)
-        rain_name = columns.rain_column(table, settings, self._time_names)
+        self._earlier = earlier
+        self._table, self.settings, self._notes = table, settings, notes
+        self.time_names = columns.time_columns(table, settings)
+        rain_name = columns.rain_column(table, settings, self.time_names)
         gauge_name = columns.gauge_column(table, settings)
         self._gauges = _gauge_ids(table, gauge_name) if gauge_name else None
-        self._times = stamp_column(table, self._time_names)
-        self._stamps = table.stamps(self._times, _ORDER_CURE)
+        self.times = stamp_column(table, self.time_names)
+        self.stamps = table.stamps(self.times, _ORDER_CURE)
         self._add_header_offset()
-        self._rain, self._days = self._rain_and_days(rain_name)
-        amounts, unit = parse_amounts(self._rain.distinct, settings, table.comma_is_usual)
+        self.rain, self._days = self._rain_and_days(rain_name)
+        cells = [*self.rain.distinct, *earlier.amounts]
+        amounts, unit = parse_amounts(cells, settings, table.comma_is_usual)
         self._kept = self._placed_rows(amounts.values, amounts.unreadable)
         # Cut off in its date, a row would pass for the blank of some other day.
-        self._row_count = len(table) - (unfinished and not self._rain.cell(-1))
+        self._row_count = len(table) - (unfinished and not self.rain.cell(-1))
         self.rain_name = rain_name or "tips"
         self.unit_um = columns.um_per_unit(table, settings, self.rain_name, unit)
         self._rain_um = np.rint(amounts.values.clip(-_LARGEST_UM, _LARGEST_UM) * self.unit_um)
 
+    @property
+    def is_sound(self) -> bool:
+        """Whether no row is set aside or passed over."""
+        return not self._notes.count and (self._kept is None or bool(self._kept.all()))
+
+    @property
+    def has_plain_amounts(self) -> bool:
+        """Whether the table has no totals of several days."""
+        return self._days is None and "MDPR" not in self._table.header
+
+    def other_names(self) -> list[str]:
+        """List the unused columns, if no setting says that they tell no gauges apart."""
+        used = [*self.time_names, self.rain_name]
+        unused = [name for name in self._table.header if name not in used]
+        return unused if self.settings.gauge_column is None else []
+
     def stamps_mark_ends(self) -> bool:
         """Tell whether the file shows that each row is stamped at the end of its period."""
         return (
-            any(title.startswith("TOA5") for title in self._table.titles)
-            or any(re.search(r"^end|end(ing|utc)?$", key(name)) for name in self._time_names)
-            or re.search("[ T]24:?00", "\n".join(self._times.distinct)) is not None
+            self._earlier.stamps_mark_ends
+            or any(title.startswith("TOA5") for title in self._table.titles)
+            or any(re.search(r"^end|end(ing|utc)?$", key(name)) for name in self.time_names)
+            or re.search("[ T]24:?00", "\n".join(self.times.distinct)) is not None
         )
 
     def doubt_of_one_gauge(self) -> InputError | None:
         """Say so if the rows seem to be of several gauges, and no setting speaks of that."""
-        table, used = self._table, [*self._time_names, self.rain_name]
-        if self._form.gauge_column is not None or len(table.header) <= len(used):
+        table, unused = self._table, self.other_names()
+        if not unused:
             return None
-        at_s, rain_um = self._stamps.written_s[self._times.codes], self._rain_um[self._rain.codes]
+        at_s, rain_um = self.stamps.written_s[self.times.codes], self._rain_um[self.rain.codes]
         if self._kept is not None:
             table, at_s, rain_um = table.take(self._kept), at_s[self._kept], rain_um[self._kept]
-        return several_gauges.doubt_of_one_gauge(table, used, at_s, rain_um)
+        return several_gauges.doubt_of_one_gauge(table, unused, at_s, rain_um)
 
     def common_step_s(self) -> int | None:
         """Find the step of the gauge with most rows, for those with too few to show theirs."""
-        if self._gauges is None or not self._stamps.timed.any():
+        if self._gauges is None or not self.stamps.timed.any():
             return None
-        at = self._times.codes[self._gauges.codes == np.bincount(self._gauges.codes).argmax()]
-        step = find_step(self._stamps.written_s[at[self._stamps.readable[at]]], None, None)
+        at = self.times.codes[self._gauges.codes == np.bincount(self._gauges.codes).argmax()]
+        step = find_step(self.stamps.written_s[at[self.stamps.readable[at]]], None, None)
         return step.length_s if step else None
 
     def usual_offset_s(self) -> int | None:
         """Give the median offset from UTC that the stamps state, if any do."""
-        offsets_s = self._stamps.offset_s[self._stamps.offset_s != NO_OFFSET]
+        offsets_s = self.stamps.offset_s[self.stamps.offset_s != NO_OFFSET]
         return int(np.sort(offsets_s)[offsets_s.size // 2]) if offsets_s.size else None
 
     def __iter__(self) -> Iterator[tuple[str, Rows]]:
@@ -160,14 +196,14 @@ class RowParser:
                 yield gauge, self._rows(rows)
 
     def _rows(self, rows: NDArray[np.intp]) -> Rows:
-        at = self._times.codes[rows]
+        at = self.times.codes[rows]
         return Rows(
             self._table.lines[rows],
-            self._stamps.written_s[at],
-            self._stamps.offset_s[at],
-            self._rain_um[self._rain.codes[rows]],
+            self.stamps.written_s[at],
+            self.stamps.offset_s[at],
+            self._rain_um[self.rain.codes[rows]],
             None if self._days is None else self._days[rows],
-            bool(self._stamps.timed[at].any()),
+            bool(self.stamps.timed[at].any()),
         )
 
     def _groups(self) -> Iterator[tuple[str, NDArray[np.intp]]]:
@@ -179,12 +215,12 @@ class RowParser:
         return zip(ids, np.split(order, ends[:-1]), strict=True)
 
     def _add_header_offset(self) -> None:
-        labels = [f"{name} {self._table.units.get(name, '')}" for name in self._time_names]
-        unstated = self._stamps.timed & (self._stamps.offset_s == NO_OFFSET)
-        self._stamps.offset_s[unstated] = offset_in_header(" ".join(labels))
+        labels = [f"{name} {self._table.units.get(name, '')}" for name in self.time_names]
+        unstated = self.stamps.timed & (self.stamps.offset_s == NO_OFFSET)
+        self.stamps.offset_s[unstated] = offset_in_header(" ".join(labels))
 
     def _rain_and_days(self, name: str | None) -> tuple[Column, NDArray[np.int64] | None]:
-        table, settings = self._table, self._form
+        table, settings = self._table, self.settings
         rain = table.column(name) if name else Column(np.zeros(len(table), np.int32), ["1"])
         days_name = columns.days_column(table, settings)
         if days_name is None:
@@ -206,11 +242,11 @@ class RowParser:
         self, values: NDArray[np.float64], unreadable: NDArray[np.bool_]
     ) -> NDArray[np.bool_] | None:
         """Marks the rows that have a time and a gauge, or is None if all have."""
-        table, rain, times = self._table, self._rain, self._times
+        table, rain, times = self._table, self.rain, self.times
         unnamed = self._gauges is not None and "" in self._gauges.distinct
-        if self._stamps.readable.all() and not (unreadable.any() or table.overfull or unnamed):
+        if self.stamps.readable.all() and not (unreadable.any() or table.overfull or unnamed):
             return None
-        timed, valued = self._stamps.readable[times.codes], ~np.isnan(values)[rain.codes]
+        timed, valued = self.stamps.readable[times.codes], ~np.isnan(values)[rain.codes]
         # A row with neither a time nor an amount is a label, such as a logger's line of units.
         untimed = ~timed & (valued | times.where(re.compile(r"\d" if timed.any() else ".").match))
         shifted = np.isin(table.lines, table.overfull) & timed

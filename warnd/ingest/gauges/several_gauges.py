@@ -61,9 +61,9 @@ def _is_part_of_a_date(name: str) -> bool:
 
 
 def doubt_of_one_gauge(
-    table: Table, used: list[str], at_s: Seconds, rain_um: NDArray[np.float64]
+    table: Table, unused: list[str], at_s: Seconds, rain_um: NDArray[np.float64]
 ) -> InputError | None:
-    """Look among the columns that are not `used` for one that tells two gauges' rows apart.
+    """Look among the `unused` columns for one that tells two gauges' rows apart.
 
     Their rows run side by side in time. A station that was renamed, or a flag, does not do that.
     """
@@ -72,7 +72,7 @@ def doubt_of_one_gauge(
     suspects = [
         (name, column)
         for name, column in zip(table.header, table.columns, strict=True)
-        if name not in used and 2 <= len(column.distinct) <= len(table) / 2
+        if name in unused and 2 <= len(column.distinct) <= len(table) / 2
         if not one_series or _MAY_NAME_GAUGES.fullmatch(key(name))
     ]
     for name, column in sorted(suspects, key=lambda s: not _NAMES_GAUGES.fullmatch(key(s[0]))):
@@ -94,6 +94,12 @@ def doubt_of_one_gauge(
             cure = f'Set gauge_column = "{name}". If all rows are of one gauge, set it to "".'
             return InputError(table.name, cause, cure)
     return None
+
+
+def labels_in_last_row(table: Table, unused: list[str]) -> dict[str, str]:
+    """Give the last cell of each `unused` column that may name a gauge. A row's number does not."""
+    columns = {name: table.column(name) for name in unused if _MAY_NAME_GAUGES.fullmatch(key(name))}
+    return {name: c.cell(-1) for name, c in columns.items() if len(c.distinct) <= len(table) / 2}
 
 
 def _side_by_side(ours_s: Seconds, theirs_s: Seconds) -> bool:

@@ -48,6 +48,11 @@ class Stamps(NamedTuple):
     offset_s: NDArray[np.int64]  # ahead of UTC, or NO_OFFSET
     timed: NDArray[np.bool_]  # has a time of day
     readable: NDArray[np.bool_]
+    order: str | None = None  # of day and month, if it was given or the cells prove it
+
+    def take(self, cells: NDArray[np.int32]) -> "Stamps":
+        """Give the stamps of these cells."""
+        return Stamps._make(part[cells] if isinstance(part, np.ndarray) else part for part in self)
 
 
 class AmbiguousOrder(Exception):
@@ -91,10 +96,11 @@ def parse_stamps(cells: list[str], order: str | None = None) -> Stamps:
     with suppress(ValueError):
         return _iso_stamps(cells)
     matches = list(map(_match, cells))
-    order = order or _order_shown(matches)
+    order, proven = (order, True) if order else _order_shown(matches)
     parsed = [_stamp(m, order) or _counted_stamp(c) for c, m in zip(cells, matches, strict=True)]
     fields = np.array([p or (0, NO_OFFSET, False) for p in parsed], np.int64).reshape(-1, 3).T
-    return Stamps(fields[0], fields[1], fields[2] > 0, np.array(list(map(bool, parsed)), bool))
+    readable = np.array(list(map(bool, parsed)), bool)
+    return Stamps(fields[0], fields[1], fields[2] > 0, readable, order if proven else None)
 
 
 def _iso_stamps(cells: list[str]) -> Stamps:
@@ -118,8 +124,8 @@ def _match(cell: str) -> re.Match[str] | None:
     return _STAMP.fullmatch(plain(cell).lower().strip()) if len(cell) < 64 else None
 
 
-def _order_shown(matches: list[re.Match[str] | None]) -> str:
-    """The order in which most dates exist."""
+def _order_shown(matches: list[re.Match[str] | None]) -> tuple[str, bool]:
+    """The order in which most dates exist, and whether fewer do in every other."""
     open_to_doubt = {
         m.group("a", "b", "c"): m
         for m in matches
@@ -135,7 +141,7 @@ def _order_shown(matches: list[re.Match[str] | None]) -> str:
             for match, one, another in zip(open_to_doubt, days[best], days[other], strict=True):
                 if one != another:
                     raise AmbiguousOrder(matches.index(match))
-    return best
+    return best, days[best].count(None) < days[others[0]].count(None)
 
 
 def _day(match: re.Match[str], order: str) -> int | None:

@@ -1,7 +1,7 @@
 """What the reader tells of the values that it set aside or doubts."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,10 +12,25 @@ MAX_NOTES_OF_A_KIND = 10
 class Notes:
     """Collects the notes on the file `name`, listing only a few of each kind."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(
+        self,
+        name: str,
+        listed: Iterable[tuple[int, str]] = (),
+        counts: Mapping[str, int] | None = None,
+    ) -> None:
+        """Begin with no notes, or with the `contents` of others."""
         self.name = name
-        self._listed: list[tuple[int, str]] = []
-        self._counts: Counter[str] = Counter()
+        self._listed = [(line, text) for line, text in listed]
+        self._counts = Counter[str](counts)
+
+    @property
+    def count(self) -> int:
+        """How many rows have been noted."""
+        return self._counts.total()
+
+    def contents(self) -> tuple[list[tuple[int, str]], dict[str, int]]:
+        """Give the notes that are listed, each with its line, and the count of each kind."""
+        return list(self._listed), dict(self._counts)
 
     def add(self, kind: str, line: int, text: str) -> None:
         """Note one line."""

@@ -55,6 +55,7 @@ class Table:
     units: dict[str, str] = field(default_factory=dict)  # from a row of units under the header
     overfull: list[int] = field(default_factory=list)  # lines whose cells may have shifted
     comma_is_usual: bool = False  # as the decimal mark
+    separator: str = ""  # between the cells, if each row stands as it does in a text file
     date_order: str | None = None
     paths: dict[str, str] = field(default_factory=dict)  # in JSON, of each column
 
@@ -252,7 +253,7 @@ def _from_text(stream: TextIO, name: str, expected: Expected) -> Table:
 
     body = text.split("\n", last_line)[-1] or delimited.read_block(stream)
     table = _assemble(name, header, blocks(body, last_line + 1))
-    table.comma_is_usual = separator == ";"
+    table.separator, table.comma_is_usual = separator, separator == ";"
     return table
 
 

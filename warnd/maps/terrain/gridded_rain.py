@@ -29,7 +29,8 @@ from warnd.core.units import DAY_S, MINUTE_S, UM_PER_MM
 from warnd.engine.series.rain_arrays import OBSERVED_SHARE
 from warnd.ingest.feeds.cells import imerg_source
 from warnd.ingest.feeds.contract import Problem, PullContext
-from warnd.ingest.feeds.folders import matching_files, survey_folder
+from warnd.ingest.feeds.folders import matching_files
+from warnd.ingest.feeds.new_files import FeedFolder
 from warnd.ingest.grids.contents import Places
 from warnd.ingest.grids.periods import DATE_IN_NAME
 from warnd.ingest.grids.reader import SIDECAR_SUFFIXES, read_grid_file
@@ -174,8 +175,9 @@ def read_grid_rain(settings: GridSettings, area: RasterGrid, days: Sequence[date
     """Add up a folder of grids by the days of its time zone. The newest file has the last word."""
     grid, places = _sampled(area)
     edges_s = Calendar(settings.timezone).starts_s(day_number(days[0]), day_number(days[-1]))
-    files, outcomes = survey_folder(settings.path, {}, SIDECAR_SUFFIXES)
-    problems = list(map(str, outcomes))
+    folder = FeedFolder(settings.path, SIDECAR_SUFFIXES)
+    folder.look()
+    files, problems = folder.files, list(map(str, folder.problems()))
     depth_mm, covered_s = np.zeros((2, len(days), len(places.lat)), np.float32)
     counted = np.zeros((edges_s[-1] - edges_s[0]) // MINUTE_S, bool)
     for name in tracked(reversed(files), "Reading rain", len(files)):

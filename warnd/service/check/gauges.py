@@ -14,7 +14,8 @@ from warnd.core.units import DAY_S, SHORTEST_DAY_S
 from warnd.engine.series.rain_arrays import OBSERVED_SHARE
 from warnd.ingest.feeds.contract import Feed, Problem, PullContext
 from warnd.ingest.feeds.gauges.edits import SETUPS, GaugeEdit
-from warnd.ingest.feeds.gauges.feed import GaugeFiles, GaugeUrl, WatchedGauge
+from warnd.ingest.feeds.gauges.feed import GaugeUrl, WatchedGauge
+from warnd.ingest.feeds.gauges.files import GaugeFiles
 from warnd.service.check.finding import CheckFinding, finding_of
 from warnd.service.feeds.gauge_edits import describe_edit, store_edit
 from warnd.service.feeds.gauge_renames import Renaming, carry_out, plan_renames

@@ -1,8 +1,9 @@
 """Pulling a feed into the store."""
 
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping
+from contextlib import closing
+from functools import cached_property, partial
 from itertools import islice
 from typing import NamedTuple, TypeVar
 
@@ -15,8 +16,9 @@ from warnd.ingest.feeds.gauges.edits import SETUPS, GaugeEdit
 from warnd.service.feeds.gauge_edits import arrival_of, store_edit
 from warnd.store import feeds
 from warnd.store.database import Store
+from warnd.store.feeds import mark_watched
 from warnd.store.forecasts import add_forecasts
-from warnd.store.readings import add_readings, mark_watched, sources_of_gauge
+from warnd.store.readings import add_readings, sources_of_gauge
 
 log = structlog.get_logger()
 
@@ -40,7 +42,9 @@ class ProblemList:
         self.name = name
         self.by_subject: dict[str, Problem] = {}
 
-    def take_from(self, work: Callable[[], Iterable[Item | Problem]]) -> Iterator[Item]:
+    def take_from(
+        self, work: Callable[[], Iterable[Item | Problem]]
+    ) -> Generator[Item, None, None]:
         """Note the problems among the items that some work yields, and pass on the rest.
 
         A crash ends the work and counts as a problem. A failure of the database is raised.
@@ -71,6 +75,30 @@ class ProblemList:
                 )
 
 
+class _Receipts(Mapping[str, str]):
+    """A feed's receipts, which are loaded only if it asks for one. With nothing new, few do."""
+
+    def __init__(self, store: Store, feed: str) -> None:
+        self._store, self._feed = store, feed
+
+    @cached_property
+    def _loaded(self) -> dict[str, str]:
+        return feeds.receipts_of(self._store, self._feed)
+
+    def reload(self) -> None:
+        """Take in what has been stored since they were loaded."""
+        self._loaded = feeds.receipts_of(self._store, self._feed)
+
+    def __getitem__(self, key: str) -> str:
+        return self._loaded[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._loaded)
+
+    def __len__(self) -> int:
+        return len(self._loaded)
+
+
 def pull(
     store: Store,
     feed: Feed,
@@ -80,33 +108,36 @@ def pull(
     period_s: tuple[int, int] | None = None,
     progress: Callable[[int, int], None] = lambda done, total: None,
     on_readings: Callable[[], None] = lambda: None,
+    unread_gauges: Callable[[], Collection[str]] = tuple,
 ) -> Outcome:
     """Pull a feed, and store each batch as it comes. With `period_s`, it is a load of history.
 
     Any failure becomes one of the feed's problems, except that of the database, which is raised.
+    The `unread_gauges` may still be on their first load, all of which is history.
     """
-    receipts = feeds.receipts_of(store, feed.name)
+    receipts = _Receipts(store, feed.name)
     setup_of, sources_of = partial(feeds.receipt, store, SETUPS), partial(sources_of_gauge, store)
     context = PullContext(
         clock(), receipts, period_s, progress, setup_of=setup_of, sources_of=sources_of
     )
     added, problems = 0, ProblemList(feed.name)
     batch: Batch
-    for batch in problems.take_from(lambda: feed.pull(context)):
-        try:
-            if isinstance(batch, GaugeEdit):
-                count = store_edit(store, feed.name, batch, clock())
-                receipts.update(feeds.receipts_of(store, feed.name))
-            else:
-                count = _store(store, feed.name, batch, clock, batch.history or bool(period_s))
-        except Exception as error:
-            problems.add(Problem.of_crash(batch.origin, error))
-            continue
-        if count:
-            added += count
-            on_readings()
+    with closing(problems.take_from(lambda: feed.pull(context))) as batches:
+        for batch in batches:
+            try:
+                if isinstance(batch, GaugeEdit):
+                    count = store_edit(store, feed.name, batch, clock())
+                    receipts.reload()
+                else:
+                    count = _store(store, feed.name, batch, clock, batch.history or bool(period_s))
+            except Exception as error:
+                problems.add(Problem.of_crash(batch.origin, error))
+                continue
+            if count:
+                added += count
+                on_readings()
     if live:
-        mark_watched(store, feed.name, clock())
+        mark_watched(store, feed.name, clock(), unread_gauges())
     if period_s is None:
         problems.save(store, clock(), live)
     if added and live:

@@ -5,7 +5,10 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from warnd.ingest.feeds.contract import ProbedFeed
-from warnd.ingest.feeds.gauges.feed import GaugeFiles, GaugeUrl, WatchedGauge
+from warnd.ingest.feeds.gauges.checkpoints import Checkpoints
+from warnd.ingest.feeds.gauges.feed import GaugeUrl, WatchedGauge
+from warnd.ingest.feeds.gauges.files import GaugeFiles
+from warnd.ingest.feeds.gauges.turns import Turns
 from warnd.service.sites.watchlist import GAUGE_FILES, Watchlist, gauge_feed_name
 
 if TYPE_CHECKING:
@@ -13,21 +16,32 @@ if TYPE_CHECKING:
     from warnd.ingest.feeds.grids import GridFeed
 
 
-def watched_gauges(watchlist: Watchlist) -> Iterator[WatchedGauge]:
+def watched_gauges(
+    watchlist: Watchlist, checkpoints: Checkpoints | None = None
+) -> Iterator[WatchedGauge]:
     """Yield each gauge of the settings, with the stations that the sites want from it."""
     settings, wanted = watchlist.settings, defaultdict(list)
     for site_id, site in settings.sites.items():
         for source in site.rain:
             if "/" in source and source not in settings.nearby.get(site_id, ()):
                 wanted[source.partition("/")[0]].append(source)
+    placed = defaultdict(list)
+    for name in settings.positions:
+        if "/" in name:
+            placed[name.partition("/")[0]].append(name)
     for key, gauge in settings.gauges.items():
-        placed = [name for name in settings.positions if name.startswith(f"{key}/")]
-        yield WatchedGauge(key, gauge, settings.timezone, wanted[key], placed)
+        kept = checkpoints if gauge.path else None
+        yield WatchedGauge(key, gauge, settings.timezone, wanted[key], placed[key], kept)
 
 
-def gauge_files(watchlist: Watchlist) -> GaugeFiles:
-    """Make the one feed that reads the files of every gauge that has a path."""
-    return GaugeFiles(GAUGE_FILES, (g for g in watched_gauges(watchlist) if g.settings.path))
+def gauge_files(watchlist: Watchlist, turns: Turns | None = None) -> GaugeFiles:
+    """Make the one feed that reads the files of every gauge that has a path.
+
+    Those who store its readings give it `turns`. Only then does it keep checkpoints.
+    """
+    checkpoints = Checkpoints(watchlist.settings.state_dir / "checkpoints") if turns else None
+    gauges = (gauge for gauge in watched_gauges(watchlist, checkpoints) if gauge.settings.path)
+    return GaugeFiles(GAUGE_FILES, gauges, turns, checkpoints)
 
 
 def gauge_feed(watchlist: Watchlist, gauge: WatchedGauge) -> GaugeFiles | GaugeUrl:

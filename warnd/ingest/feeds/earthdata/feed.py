@@ -21,9 +21,9 @@ from warnd.ingest.feeds.earthdata.hdf import read_granule
 from warnd.ingest.feeds.earthdata.login import Login, LoginError
 from warnd.ingest.feeds.earthdata.products import Extract, Reader
 from warnd.ingest.feeds.earthdata.pull import Chain, Pull, absence
-from warnd.ingest.feeds.folders import probe_folder, pull_folder
 from warnd.ingest.feeds.http import Client
 from warnd.ingest.feeds.ledger import open_ledger
+from warnd.ingest.feeds.new_files import FeedFolder, probe_folder, pull_folder
 
 Settings = TypeVar("Settings", bound=EarthdataSettings)
 
@@ -44,6 +44,7 @@ class GranuleFeed(ABC, Generic[Settings]):
         on_grid = range(self.grid.shape[0])
         self.cells = sorted({cell for cell in self._site_cells.values() if cell[0] in on_grid})
         self._client = Client(network)
+        self._folder = FeedFolder(settings.path) if settings.path else None
         self._catalogue = GranuleCatalogue(settings, self._client)
 
     @property
@@ -53,11 +54,9 @@ class GranuleFeed(ABC, Generic[Settings]):
 
     def pull(self, context: PullContext) -> Iterator[Batch | Problem]:
         """Read new granules from the folder if a `path` is set, and otherwise from NASA."""
-        if self.cells and self.settings.path:
+        if self.cells and self._folder:
             digest = str(zlib.crc32(repr(self.cells).encode()))
-            yield from pull_folder(
-                self.settings.path, context, digest, self._read_local, by_name=True
-            )
+            yield from pull_folder(self._folder, context, digest, self._read_local, by_name=True)
         elif self.cells:
             try:
                 yield from self._pull_service(context)

@@ -2,11 +2,14 @@
 
 import json
 import sqlite3
-import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from hashlib import sha256
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
+from zipfile import ZipFile
+
+import numpy as np
 
 from warnd.config.gauge_format import GaugeFormat
 from warnd.core.errors import InputError
@@ -14,6 +17,9 @@ from warnd.core.readings import Readings, usable, usual_length_s
 from warnd.core.text import first_sentences, folded
 from warnd.core.units import DAY_S, HOUR_S, MINUTE_S, MOST_AHEAD_S
 from warnd.ingest.feeds.contract import Batch, Problem, PullContext
+from warnd.ingest.feeds.folder_watch import age_s
+from warnd.ingest.feeds.gauges import checkpoints
+from warnd.ingest.feeds.gauges.checkpoints import OVERLAP_BYTES, Checkpoints, Skipped
 from warnd.ingest.feeds.gauges.future_rows import (
     note_on_future_rows,
     rained,
@@ -22,10 +28,12 @@ from warnd.ingest.feeds.gauges.future_rows import (
 )
 from warnd.ingest.tables.contents import is_json
 
+Value = TypeVar("Value")
+
 SETTLE_S = 30  # how long a last line may take to be finished
 NOTES_STAND_S = 7 * DAY_S
 _MOST_NOTES = 3
-_TAIL_BYTES = 256
+_LIVE_S = 31 * DAY_S  # a file whose rows reach this near to the present is expected to grow
 _TIP_PERIOD_S = 5 * MINUTE_S  # on which a log of tips is laid, even if it is not declared as one
 _STOPS_SHORT = (
     "it stops short of rows that it once had, as an older copy would. Until it catches up, it "
@@ -41,6 +49,23 @@ class TableCopy(NamedTuple):
     content: bytes
     stamp: str  # size and times, or an HTTP validator; blank to look again
     written_s: float | None = None
+    skipped: Skipped | None = None  # the start of the file, if `content` is only the rest
+
+    def digest_of(self, content: bytes) -> str:
+        """Give the digest that the table would have with this content."""
+        return self.skipped.digest_with(content) if self.skipped else sha256(content).hexdigest()
+
+
+class MustReadWhole(Exception):
+    """Raised when the lines that a file has gained cannot be understood without the rest."""
+
+
+class Checkpoint(NamedTuple):
+    """A file as it was when it was last read whole."""
+
+    size: int
+    digest: str
+    reached_s: int  # the start of its newest row
 
 
 class FileReceipt(NamedTuple):
@@ -63,6 +88,7 @@ class FileReceipt(NamedTuple):
     found_s: int | None = None  # when this content was first seen or, if an old copy, written
     written_s: float | None = None
     reached_s: int = 0  # the start of the newest row that the file has ever had
+    checkpoint: tuple[int, str, int] | None = None  # a `Checkpoint`, if reading can go on from it
 
     @classmethod
     def of(cls, context: PullContext, key: str) -> "FileReceipt":
@@ -78,13 +104,34 @@ class FileReceipt(NamedTuple):
             yield Problem(subject, text, serious=self.trouble_until_s is None)
 
 
+class Found(NamedTuple):
+    """What a table holds."""
+
+    by_source: dict[str, Readings]
+    notes: list[str]
+    doubt: InputError | None
+    write_checkpoint: Callable[[ZipFile], bool] | None = None
+    # If it was read from a checkpoint, these are as in `growing.Resumed`.
+    settled: Mapping[str, int] = {}
+    other_steps_s: Sequence[int] = ()
+
+
 class GaugeReader:
     """Reads one gauge's tables by one set of settings."""
 
     def __init__(
-        self, gauge_id: str, gauge: GaugeFormat, timezone: str, wanted: Iterable[str] = ()
+        self,
+        gauge_id: str,
+        gauge: GaugeFormat,
+        timezone: str,
+        wanted: Iterable[str] = (),
+        kept: Checkpoints | None = None,
     ) -> None:
-        """`wanted` are the sources that sites take from its `gauge_column`, as they spell them."""
+        """`wanted` are the sources that sites take from its `gauge_column`, as they spell them.
+
+        Without a place where checkpoints are `kept`, every file is read whole.
+        """
+        self._checkpoints = kept
         self.id, self.gauge, self.timezone = gauge_id, gauge, timezone
         self.wanted = {folded(source): source for source in wanted}
         keys = gauge.model_dump_json(include=set(GaugeFormat.model_fields), exclude_defaults=True)
@@ -96,36 +143,55 @@ class GaugeReader:
         """Make a reader of the same gauge with other settings, in the form of `self.keys`."""
         typed = keys | ({"step": f"{keys['step']}s"} if "step" in keys else {})
         gauge = GaugeFormat.model_validate(typed)
-        return GaugeReader(self.id, gauge, timezone, self.wanted.values())
+        return GaugeReader(self.id, gauge, timezone, self.wanted.values(), self._checkpoints)
 
     def key(self, origin: str) -> str:
         """Name the receipt of one of the gauge's tables."""
         return f"{self.id}/{origin}"
 
-    def parse(
-        self, context: PullContext, copy: TableCopy
-    ) -> tuple[dict[str, Readings], list[str], InputError | None]:
-        """Read every row of a table into readings by source, with the notes and any doubt.
+    def parse(self, context: PullContext, copy: TableCopy) -> Found:
+        """Read every row of a table into readings by source, with the notes and any doubt."""
+        from warnd.ingest.gauges import growing, reader  # slow to import
+
+        step_s, in_service = self._last_file_read(context).step_s, self._in_service(context)
+        parsed = reader.parse_content(copy.content, copy.origin, self.gauge)
+        table = reader.read_rows(parsed, self.timezone, step_s, in_service)
+        write = parsed and partial(growing.write_checkpoint, copy.content, parsed, table)
+        return Found(self._by_source(context, table.readings), table.notes, table.doubt, write)
+
+    def _resume(self, context: PullContext, copy: TableCopy, checkpoint: Checkpoint) -> Found:
+        """Read what a file has gained since its checkpoint, or raise MustReadWhole."""
+        from warnd.ingest.gauges.growing import resume
+
+        step_s, in_service = self._last_file_read(context).step_s, self._in_service(context)
+        if not (self._checkpoints and step_s):
+            raise MustReadWhole
+        added, origin = copy.content[OVERLAP_BYTES:], copy.origin
+        read = partial(resume, added, origin, self.gauge, self.timezone, step_s, in_service)
+        resumed = self._checkpoints.use(self.key(origin), checkpoint.digest + self.form, read)
+        if resumed is None:
+            raise MustReadWhole
+        table, settled = resumed.table, self._by_source(context, resumed.settled)
+        by_source = self._by_source(context, table.readings)
+        return Found(by_source, table.notes, table.doubt, None, settled, resumed.other_steps_s)
+
+    def _in_service(self, context: PullContext) -> set[str]:
+        """The folded ids of the gauges that have been read by these settings before.
 
         A doubt about what the values mean refuses a new gauge, or new settings. It must not cut off
         a gauge that is in service, as it is likeliest to arise in a storm.
         """
-        from warnd.ingest.gauges.reader import parse_gauge  # slow to import
-
-        step_s = self._last_file_read(context).step_s
-        stored = context.sources_of(self.id)
         settled = FileReceipt.of(context, self.id).form == self.form
-        in_service = {folded(source.partition("/")[2]) for source in stored if settled}
-        table = parse_gauge(
-            copy.content, copy.origin, self.gauge, self.timezone, step_s, in_service=in_service
-        )
+        stored = context.sources_of(self.id) if settled else ()
+        return {folded(source.partition("/")[2]) for source in stored}
+
+    def _by_source(self, context: PullContext, by_gauge: Mapping[str, Value]) -> dict[str, Value]:
+        """Name a table's gauges as the sites spell them, or else as they were first stored."""
         if not self.gauge.gauge_column:
-            alone = {self.id: table.readings[""]} if table.readings else {}
-            return alone, table.notes, table.doubt
-        spellings = {folded(source): source for source in stored} | self.wanted
-        found = {f"{self.id}/{name}": rows for name, rows in table.readings.items()}
-        spelled = {spellings.get(folded(name), name): found[name] for name in found}
-        return spelled, table.notes, table.doubt
+            return {self.id: by_gauge[""]} if by_gauge else {}
+        spellings = {folded(source): source for source in context.sources_of(self.id)} | self.wanted
+        found = {f"{self.id}/{name}": value for name, value in by_gauge.items()}
+        return {spellings.get(folded(name), name): value for name, value in found.items()}
 
     def read(
         self, context: PullContext, copy: TableCopy, afresh: bool = False
@@ -135,13 +201,13 @@ class GaugeReader:
         A last line that may still be being written is left for later. A table that has been read
         this way already gives a batch with no readings, unless `afresh`.
         """
-        origin, content, stamp, written_s = copy
+        origin, content, stamp, written_s, skipped = copy
         before = FileReceipt.of(context, self.key(origin))
         ends_in_newline = content.endswith((b"\n", b"\r"))
-        as_found = sha256(content).hexdigest()
+        as_found = copy.digest_of(content)
         # With no time of writing to go by, a table is fresh until it has been fetched twice.
         fresh = as_found != before.as_found if written_s is None else age_s(written_s) < SETTLE_S
-        is_text = b"\0" not in content[:1_000] and not is_json(content)  # and so has lines
+        is_text = bool(skipped) or not (b"\0" in content[:1_000] or is_json(content))  # has lines
         unfinished = (
             is_text and self._last_file_read(context).ends_in_newline and not ends_in_newline
         )
@@ -149,7 +215,7 @@ class GaugeReader:
         if cut:
             # "6" may be the first half of "65", and must not end a warning.
             content, stamp, ends_in_newline = content[: content.rfind(b"\n") + 1], "", True
-        digest = sha256(content).hexdigest() if cut else as_found
+        digest = copy.digest_of(content) if cut else as_found
         batch, receipts = Batch(origin), {}
         if (digest, self.form) == (before.digest, before.form) and not afresh:
             receipt = before._replace(stamp=stamp, as_found=as_found)
@@ -164,11 +230,11 @@ class GaugeReader:
                 written_s=written_s,
                 reached_s=before.reached_s if before.form == self.form else 0,
             )
-            batch, receipt = self._take(context, copy._replace(content=content), receipt)
+            batch, receipt = self._take(context, copy._replace(content=content), receipt, before)
             if receipt.step_s:
                 self._last_file, receipts[self.id] = receipt, json.dumps(receipt)
         whole = is_text and not cut
-        tail = content[-_TAIL_BYTES:].decode("latin-1") if whole else before.last_rows
+        tail = content[-OVERLAP_BYTES:].decode("latin-1") if whole else before.last_rows
         receipt = receipt._replace(last_rows=tail)
         receipts[self.key(origin)] = json.dumps(receipt)
         return replace(batch, receipts=receipts, written_s=written_s, copied=True), receipt
@@ -177,27 +243,37 @@ class GaugeReader:
         return self._last_file or FileReceipt.of(context, self.id)
 
     def _take(
-        self, context: PullContext, copy: TableCopy, receipt: FileReceipt
+        self, context: PullContext, copy: TableCopy, receipt: FileReceipt, before: FileReceipt
     ) -> tuple[Batch, FileReceipt]:
         """Parse a table, leave out the rows that lie ahead, and complete its receipt."""
         origin, now_s = copy.origin, context.now_s
+        resumed_at = Checkpoint(*before.checkpoint) if copy.skipped and before.checkpoint else None
         try:
-            found, notes, doubt = self.parse(context, copy)
+            found = (
+                self._resume(context, copy, resumed_at) if resumed_at else self.parse(context, copy)
+            )
         except InputError as error:
             return Batch(origin), receipt._replace(trouble=str(error))
         except OSError as error:  # the machine's trouble, so the file is read again next time
             return Batch(origin), receipt._replace(stamp="", digest="", trouble=f"{error}.")
-        except sqlite3.Error:  # not the file's fault: the store is repaired, and it is read again
+        except (sqlite3.Error, MustReadWhole):  # not the file's fault, and it is read again
             raise
         except Exception as error:  # a fault of ours over one file must not stop the others
             return Batch(origin), receipt._replace(trouble=f"{origin}: unreadable ({error!r}).")
 
         # Time does not turn the zeros of an unchanged table into measurements.
         written_s = min(max(receipt.found_s or now_s, copy.written_s or 0), now_s)
-        by_source, remarks, waiting_s, reached_s = {}, [], [], 0
-        for source, readings in found.items():
+        by_source, remarks, waiting_s, all_count = {}, [], [], True
+        reached_s, steps_s = resumed_at.reached_s if resumed_at else 0, [*found.other_steps_s]
+        for source, readings in found.by_source.items():
             left_out = unmeasured(readings, now_s, written_s)
-            by_source[source] = kept = readings.compress(~left_out) if left_out.any() else readings
+            kept = readings.compress(~left_out) if left_out.any() else readings
+            all_count &= len(kept) == len(readings)
+            steps_s += [usual_length_s(kept)] if len(kept) else []
+            # The store doubts the first period of an offer, so that is one which cannot change.
+            settled = max(found.settled.get(source, 0) - 1, 0)
+            offered = kept[settled - np.count_nonzero(left_out[:settled]) :]
+            by_source[source] = offered.copy() if settled else offered
             reached_s = max(reached_s, int(kept["start_s"][usable(kept)].max(initial=0)))
             remarks.append(note_on_future_rows(readings, now_s))
             # Our own clock may be the slow one, and must not cost us a storm.
@@ -205,11 +281,15 @@ class GaugeReader:
             waiting_s += (readings["start_s"][waiting] - MOST_AHEAD_S).tolist()
         if any(remarks) and (copy.written_s or 0) > now_s + HOUR_S:
             receipt = receipt._replace(stamp="", digest="")  # our own clock is behind
-        remarks = [max(remarks, default=""), _STOPS_SHORT * (0 < reached_s < receipt.reached_s)]
-        notes = [*(f"{origin}: {remark}" for remark in remarks if remark), *notes]
-        step_s = min(
-            (usual_length_s(rows) for rows in by_source.values() if len(rows)), default=None
-        )
+        stops_short = 0 < reached_s < receipt.reached_s
+        remarks = [max(remarks, default=""), _STOPS_SHORT * stops_short]
+        notes = [*(f"{origin}: {remark}" for remark in remarks if remark), *found.notes]
+        step_s, doubt = min(steps_s, default=None), found.doubt
+        checkpoint, grows = resumed_at, bool(before.as_found) or reached_s > now_s - _LIVE_S
+        # Rows that do not count yet must be offered again, so no checkpoint may pass them.
+        if not resumed_at and grows and all_count and not any(remarks):
+            checkpoint = Checkpoint(len(copy.content), receipt.digest, reached_s)
+            checkpoint = checkpoint if self._save(origin, checkpoint, found) else None
         told = " ".join(first_sentences(notes, _MOST_NOTES))
         summed = self.gauge.kind not in (None, "amount") or (step_s or DAY_S) <= _TIP_PERIOD_S
         return Batch(origin, by_source, summed=summed), receipt._replace(
@@ -218,12 +298,16 @@ class GaugeReader:
             trouble_until_s=None if doubt else now_s + NOTES_STAND_S,
             read_again_s=min(waiting_s, default=None),
             reached_s=max(reached_s, receipt.reached_s),
+            checkpoint=checkpoint,
         )
 
-
-def age_s(file_time_s: float) -> float:
-    """Give how far a file's time is from this machine's clock, in either direction."""
-    return abs(time.time() - file_time_s)
+    def _save(self, origin: str, checkpoint: Checkpoint, found: Found) -> bool:
+        """Keep the checkpoint of a large file, and say whether that could be done."""
+        if not (self._checkpoints and found.write_checkpoint):
+            return False
+        return checkpoint.size >= checkpoints.SMALLEST_BYTES and self._checkpoints.save(
+            self.key(origin), checkpoint.digest + self.form, found.write_checkpoint
+        )
 
 
 def _found_s(before: FileReceipt, as_found: str, written_s: float | None, now_s: int) -> int:

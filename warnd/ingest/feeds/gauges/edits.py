@@ -127,7 +127,7 @@ def _try(
     context: PullContext, reader: GaugeReader, copy: TableCopy
 ) -> tuple[dict[str, Readings], str]:
     try:
-        return reader.parse(context, copy)[0], ""
+        return reader.parse(context, copy).by_source, ""
     except InputError as error:
         return {}, str(error)
     except (OSError, MemoryError, sqlite3.Error):  # not the file's fault: the edit is tried again

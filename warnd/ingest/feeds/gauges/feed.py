@@ -1,10 +1,7 @@
-"""Rain gauges: tables in files or at a URL, each read when its content changes."""
+"""A gauge of the settings, and the feed of one whose table is at a URL."""
 
-import os
-from collections.abc import Callable, Collection, Generator, Hashable, Iterable, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Collection, Generator, Hashable, Iterable, Iterator
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from warnd.config.address_times import has_times, with_times
@@ -12,20 +9,18 @@ from warnd.config.feeds import Network, host_of
 from warnd.config.fields import suggest
 from warnd.config.places import GaugeSettings
 from warnd.core.errors import InputError
-from warnd.core.text import counted, first_few, folded, storable
+from warnd.core.text import counted, first_few, folded
 from warnd.core.times import iso
 from warnd.core.units import DAY_S, HOUR_S
 from warnd.ingest.feeds.contract import Batch, Problem, PullContext
-from warnd.ingest.feeds.folders import matching_files
-from warnd.ingest.feeds.gauges.batches import FileReceipt, GaugeReader, TableCopy, age_s
+from warnd.ingest.feeds.gauges.batches import FileReceipt, GaugeReader, TableCopy
+from warnd.ingest.feeds.gauges.checkpoints import Checkpoints
 from warnd.ingest.feeds.gauges.edits import GaugeEdit, GaugeSetup, read_edited
-from warnd.ingest.tables.contents import read_content
 
 if TYPE_CHECKING:
     from warnd.ingest.feeds.http import Reply
 
 MAX_CATCH_UP_DAYS = 30
-_TIMESTAMP_GRAIN_S = 2
 _MOST_NAMED = 20
 
 
@@ -39,11 +34,12 @@ class WatchedGauge:
         timezone: str,
         wanted: Collection[str],
         placed: Collection[str] = (),
+        checkpoints: Checkpoints | None = None,
     ) -> None:
         """`wanted` are the stations that sites name, and `placed` those that have a position."""
         self.id, self.settings = gauge_id, gauge
         self._wanted, self._placed = dict.fromkeys(wanted), placed
-        self.reader = GaugeReader(gauge_id, gauge, timezone, [*placed, *self._wanted])
+        self.reader = GaugeReader(gauge_id, gauge, timezone, [*placed, *self._wanted], checkpoints)
         self.setup = GaugeSetup.of(self.reader)
         self._tried: tuple[Hashable, Problem | None] | None = None
 
@@ -108,76 +104,6 @@ class WatchedGauge:
                     f"column {self.settings.gauge_column} holds {first_few(held, _MOST_NAMED)}. "
                     f"Give one of these in each site's rain.{hint}",
                 )
-
-
-class GaugeFiles:
-    """The feed of every gauge that has a path."""
-
-    every_s = 5
-
-    def __init__(self, name: str, gauges: Iterable[WatchedGauge]) -> None:
-        self.name, self.gauges = name, list(gauges)
-
-    def pull(self, context: PullContext) -> Iterator[Batch | Problem]:
-        """Read each gauge's new and changed files, and forget those that have gone."""
-        kept, crashed = set(), False
-        for done, gauge in enumerate(self.gauges, 1):
-            try:
-                names = yield from self._pull_gauge(context, gauge)
-                kept.update([gauge.id, *(gauge.reader.key(storable(name)) for name in names)])
-            except Exception as error:  # no gauge may stop another
-                crashed = True
-                yield Problem.of_crash(f"gauge {gauge.id}", error)
-            context.progress(done, len(self.gauges))
-        if not crashed and (gone := context.receipts.keys() - kept):
-            yield Batch("files removed", receipts=dict.fromkeys(gone))
-
-    def _pull_gauge(
-        self, context: PullContext, gauge: WatchedGauge
-    ) -> Generator[Batch | Problem, None, Collection[str]]:
-        assert gauge.settings.path
-        faults: list[InputError] = []
-        files = matching_files(gauge.settings.path, faults.append)
-        yield from map(Problem.of, faults)
-        if not (files or faults):
-            cause = f"no file of gauge {gauge.id} matches this path yet."
-            yield Problem(str(gauge.settings.path), cause, serious=False)
-        stamps = tuple(map(_stamp, files.values()))
-        reader = yield from gauge.take_edit(context, stamps, lambda: _readable_copies(files))
-        for name, status in files.items():
-            try:
-                yield from _pull_file(context, reader, name, status)
-            except Exception as error:
-                yield Problem.of_crash(name, error)
-        yield from gauge.problems(context)
-        return files
-
-
-def _pull_file(
-    context: PullContext, reader: GaugeReader, name: str, status: os.stat_result
-) -> Iterator[Batch | Problem]:
-    origin = storable(name)
-    receipt = FileReceipt.of(context, reader.key(origin))
-    if (receipt.stamp, receipt.form) != (_stamp(status), reader.form):
-        batch, receipt = reader.read(context, _copy_of(name, status))
-        yield batch
-    yield from receipt.problems(origin, context.now_s)
-
-
-def _stamp(status: os.stat_result) -> str:
-    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
-
-
-def _copy_of(name: str, status: os.stat_result) -> TableCopy:
-    settled = age_s(status.st_ctime) >= _TIMESTAMP_GRAIN_S  # or it could change, and not its times
-    stamp = _stamp(status) if settled else ""
-    return TableCopy(storable(name), read_content(Path(name)), stamp, status.st_mtime)
-
-
-def _readable_copies(files: Mapping[str, os.stat_result]) -> Iterator[TableCopy]:
-    for name, status in files.items():
-        with suppress(InputError):  # it is reported when its turn comes
-            yield _copy_of(name, status)
 
 
 class GaugeUrl:
