@@ -10,10 +10,12 @@ from warnd.alerts.report import Mark, PlaceReport, Takeover
 from warnd.core.levels import Level
 
 
-def site_report(evaluation: Evaluation, status: PlaceStatus | None = None) -> PlaceReport:
-    """Present a site. Without a `status`, the rules' own level is in force."""
+def site_report(
+    evaluation: Evaluation, status: PlaceStatus | None = None, **more: object
+) -> PlaceReport:
+    """Present a site, with any `more` fields. Without a `status`, the rules' level is in force."""
     status = status or PlaceStatus(evaluation.level, evaluation.data)
-    fields = evaluation._asdict() | _status_fields(status)
+    fields = evaluation._asdict() | _status_fields(status) | more
     fields["threshold_ratio"] = evaluation.severity
     fields["advice"] = getattr(evaluation.advice, str(status.level), "")
     if order := status.orders.override:

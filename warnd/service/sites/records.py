@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from warnd.core.readings import READING, Readings
+from warnd.core.readings import READING, Readings, ends_s, usable
 from warnd.core.times import LONG_AGO_S, NEVER_S
 from warnd.core.units import DAY_S
 from warnd.engine.ground import GroundConditions
@@ -59,6 +59,7 @@ class SiteRecords:
         self.stored = all_sources(store)
         self.survey = watchlist.survey  # a cycle puts here only what is ready
         self.faults: dict[str, str] = {}  # why a site could not be scored
+        self._wet_until_s: dict[int, int] = {}  # by source, in the readings last loaded
         self._loaded_gauges: LoadedGauges = {}
         self._changes = self.remembered("changes", None, lambda: SourceChanges(watchlist))
         self._changes.refresh(store)
@@ -107,8 +108,10 @@ class SiteRecords:
         record = self._own_record(site, first_day, last_day, followed_from_s)
         for former, at_s in self.changes(site, first_day):
             earlier = replace(site, sources=former.sources)
-            if ends_s := [stored.reached_s for stored in self.stored_for(earlier)]:
-                until_s = min(at_s or max(ends_s), site.calendar.start_s(last_day + 2))
+            if reached_s := [stored.reached_s for stored in self.stored_for(earlier)]:
+                # A change that no cycle has yet seen dates from today, as it will at the next.
+                changed_s = at_s or max(*reached_s, site.calendar.start_s(last_day))
+                until_s = min(changed_s, site.calendar.start_s(last_day + 2))
                 if until_s >= site.calendar.start_s(first_day):
                     past = self._own_record(earlier, first_day, last_day, followed_from_s)
                     days_felt = site.pack.rain_lookback_days + record.rolls
@@ -153,7 +156,16 @@ class SiteRecords:
 
     def readings(self, stored: StoredSource, since_s: int = LONG_AGO_S) -> Readings:
         """Load a source's stored readings from an instant on, in order of arrival."""
-        return packed.load(self.store, stored.id, since_s)
+        readings = packed.load(self.store, stored.id, since_s)
+        wet = usable(readings) & (readings["value"] != 0)
+        self._wet_until_s[stored.id] = int(ends_s(readings).max(initial=LONG_AGO_S, where=wet))
+        return readings
+
+    def rained_since(self, stored: StoredSource, since_s: int) -> bool:
+        """Whether a source has had rain since an instant. What is already loaded often tells."""
+        if self._wet_until_s.get(stored.id, LONG_AGO_S) <= since_s:
+            self.readings(stored, since_s)
+        return self._wet_until_s[stored.id] > since_s
 
     def fit(
         self, site: WatchedSite, spec: RainSource, first_day: int, today: int

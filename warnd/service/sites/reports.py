@@ -54,7 +54,9 @@ class PlaceReports(Mapping[str, PlaceReport]):
         """
         self._at_s, built, changed = at_s, [], set()
         for one in evaluations:
-            report = _weighted(site_report(one, statuses[one.id]), survey, max(one.at_s, at_s))
+            status = statuses[one.id]
+            weighed = _weighed(one, status.level, survey)
+            report = site_report(one, status, at_s=max(one.at_s, at_s), **weighed)
             if one.id not in self.kept or _timeless(self.kept[one.id]) != _timeless(report):
                 changed.add(one.id)
             self.kept[one.id] = report
@@ -101,19 +103,19 @@ def _timeless(report: PlaceReport) -> PlaceReport:
     return report.model_copy(update={"at_s": 0})
 
 
-def _weighted(report: PlaceReport, survey: Survey, at_s: int) -> PlaceReport:
+def _weighed(site: Evaluation, level: Level, survey: Survey) -> dict[str, object]:
     """Weigh a site's rain by its susceptibility and, under alert, by what is at stake there."""
-    facts: dict[str, object] = {"at_s": at_s}
-    weight, ratio = 1.0, report.threshold_ratio
-    if ground := survey.susceptibility.get(report.id):
+    facts: dict[str, object] = {}
+    weight, ratio = 1.0, site.severity
+    if ground := survey.susceptibility.get(site.id):
         facts["susceptibility"] = ground.class_name
         weight *= 0.5 + ground.index
-    if report.level in _ALERTS:
+    if level >= Level.WATCH:
         ratio = max(ratio, 1)  # an alert that is held, or set by hand, is still an alert
-        facts["consequence"] = survey.consequence.at(report.id)
-        facts["exposed"] = survey.consequence.exposed([report.id])
-        weight *= survey.consequence.weight(report.id)
-    return report.model_copy(update=facts | {"severity": ratio * weight})
+        facts["consequence"] = survey.consequence.at(site.id)
+        facts["exposed"] = survey.consequence.exposed([site.id])
+        weight *= survey.consequence.weight(site.id)
+    return facts | {"severity": ratio * weight}
 
 
 def charts_at(

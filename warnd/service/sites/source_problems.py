@@ -13,7 +13,6 @@ from warnd.alerts.report import PlaceReport
 from warnd.core import times
 from warnd.core.languages import N_
 from warnd.core.levels import DataState
-from warnd.core.readings import usable
 from warnd.core.text import first_few
 from warnd.core.units import UM_PER_MM, YEAR_DAYS
 from warnd.engine.series.rain_arrays import OBSERVED
@@ -21,7 +20,6 @@ from warnd.engine.series.record import SeriesNeeds, SiteRecord, TimeSpan, build_
 from warnd.service.sites.records import SiteRecords
 from warnd.service.sites.validation import uncalibrated, unzoned
 from warnd.service.sites.watchlist import RainSource, WatchedSite, Watchlist
-from warnd.store import packed
 from warnd.store.feeds import open_problems
 
 SOURCES = "sources"  # the feed name under which these are listed
@@ -191,8 +189,7 @@ def doubtful_dry_spell(
         return ""
 
     def rained_lately(days: int) -> bool:
-        readings = packed.load(records.store, stored.id, site.calendar.start_s(today - days))
-        return bool(readings["value"][usable(readings)].any())
+        return records.rained_since(stored, site.calendar.start_s(today - days))
 
     def judge() -> str:
         return "" if rained_lately(DRY_SPELL_DAYS) else _doubt(records, site, gauge, today)
