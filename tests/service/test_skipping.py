@@ -3,6 +3,7 @@
 For many more synthetic histories: `python -m tests.service.test_skipping FIRST_SEED LAST_SEED`.
 """
 
+import json
 import random
 import sys
 from collections import Counter
@@ -15,7 +16,7 @@ import numpy as np
 import pytest
 import structlog
 
-from tests.support.station import at
+from tests.support.station import ONE_SITE, at
 from warnd.alerts.wording import Writer
 from warnd.core.earthquakes import Quake
 from warnd.core.errors import InputError
@@ -83,6 +84,7 @@ PERIODS_S = {
     **dict.fromkeys(["quick", SATELLITE], 30 * MINUTE_S),
 }
 CYCLES = 70
+TWO_GAUGES = ONE_SITE + ONE_SITE.replace("main", "other").replace("slope", "other")
 
 
 class Installation:
@@ -240,6 +242,55 @@ def test_skipping_changes_no_decision_message_or_report(tmp_path, seed):
     counts = compare_services(tmp_path, seed)
     assert counts["skipping"] < 0.9 * counts["afresh"]
     assert counts[str(Kind.ALERT)] and counts[str(Kind.STAND_DOWN)]
+
+
+def written_s(station):
+    """When each site's row was last written."""
+    with station.service.store() as store:
+        return {row.id: json.loads(row.report)["at_s"] for row in decisions.stored_states(store)}
+
+
+def test_a_new_row_rewrites_only_its_own_site_and_the_others_still_look_current(station):
+    station.configure(TWO_GAUGES)
+    station.rain([70])
+    station.rain([80], "other.csv")
+    station.cycle(1, 8)
+    station.cycle(1, 8.1)
+    assert [(s["id"], s["rank"]) for s in station.status()["sites"]] == [("other", 1), ("slope", 2)]
+
+    station.rain([90])
+    station.cycle(1, 8.2)
+    station.cycle(1, 10)  # by when the backstop has scored both
+    assert written_s(station) == {"slope": at(1, 8.2), "other": at(1, 8)}
+    shown = [(s["id"], s["rank"], s["at_s"]) for s in station.status()["sites"]]
+    assert shown == [("slope", 1, at(1, 10)), ("other", 2, at(1, 10))]
+
+
+def test_a_site_that_is_skipped_by_mistake_is_scored_within_the_hour(station, monkeypatch):
+    monkeypatch.setattr(schedule, "_dependents", lambda records: {})
+    monkeypatch.setattr("warnd.service.runner.LONGEST_STEP_S", DAY_S)  # no step is a freeze
+    station.rain([0])
+    station.cycle(1, 8.1)
+    station.cycle(1, 8.2)
+    station.rain([70])
+    assert station.cycle(1, 8.3) == []
+    assert station.cycle(1, 9.2) == ["Landslide WARNING: The Slope"]
+
+
+def test_a_total_so_far_is_as_old_as_its_arrival(station):
+    station.rain([4])
+    station.cycle(0, 15)
+    station.cycle(0, 18)
+    assert station.site()["sources"][0]["newest_s"] == at(0, 15)
+
+
+def test_a_cycle_that_fails_to_commit_is_made_again(station):
+    station.rain([0])
+    station.cycle(1, 8)
+    station.rain([70])
+    with patch.object(decisions, "note_cycle", side_effect=OSError), pytest.raises(OSError):
+        station.cycle(1, 8.001)
+    assert station.cycle(1, 8.002) == ["Landslide WARNING: The Slope"]
 
 
 if __name__ == "__main__":
