@@ -1,7 +1,7 @@
 """The threads that send: a few for each channel, however many addresses wait."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass, field
 from threading import Condition, Thread
 
@@ -13,6 +13,9 @@ from warnd.store.outbox import Route
 log = structlog.get_logger()
 
 MOST_THREADS = 32  # for each channel; retries may take only half, lest hung ones take all
+# Each of these addresses may be a server of its own, so many can hang while the others answer.
+# Such a channel gains two threads for each that hangs.
+MOST_THREADS_OF = {"webhook": 128}
 USUAL_THREADS = 3  # as servers limit connections
 PATIENCE_S = 3.0  # after which a thread counts as hung, and another takes its place
 _WIDEN_EVERY_S = 3  # while addresses queue up, a channel gains a thread, up to its widest
@@ -35,15 +38,21 @@ class _Turn:
 class _Queue:
     """One channel's addresses. Each is with at most one thread at a time."""
 
+    channel: str
     waiting: dict[Route, bool] = field(default_factory=dict)  # whether each is a retry
     in_hand: dict[Route, _Turn] = field(default_factory=dict)
     added_at: float = 0.0
     backlog_since: float | None = None
     rest_until: float = 0.0
 
-    def take(self) -> _Turn | None:
-        retries_full = sum(turn.is_retry for turn in self.in_hand.values()) >= MOST_THREADS // 2
-        for route, is_retry in self.waiting.items():
+    @property
+    def most(self) -> int:
+        return MOST_THREADS_OF.get(self.channel, MOST_THREADS)
+
+    def take(self, have_hung: Container[Route]) -> _Turn | None:
+        retries_full = sum(turn.is_retry for turn in self.in_hand.values()) >= self.most // 2
+        for route, was_tried in self.waiting.items():
+            is_retry = was_tried or route in have_hung
             if route not in self.in_hand and not (is_retry and retries_full):
                 del self.waiting[route]
                 self.in_hand[route] = _Turn(route, is_retry)
@@ -57,7 +66,8 @@ class _Queue:
         wanted = 1 if all(self.waiting.values()) else USUAL_THREADS
         wanted += int((now - (self.backlog_since or now)) // _WIDEN_EVERY_S)
         working = sum(not turn.is_hung for turn in self.in_hand.values())
-        room = working < min(wanted, widest) and len(self.in_hand) < MOST_THREADS
+        spare = len(self.in_hand) - working if self.channel in MOST_THREADS_OF else 0
+        room = working < min(wanted, widest) + spare and len(self.in_hand) < self.most
         return room and now >= self.rest_until
 
 
@@ -76,6 +86,7 @@ class Senders:
         self.stopping = False
         self._serve, self._when_done = serve, when_done
         self._queues: dict[str, _Queue] = {}
+        self._have_hung: set[Route] = set()  # in their last turn, and so go last
         self._changed, self._threads, self._supervised = Condition(), 0, False
 
     def add(self, routes: Iterable[tuple[Route, bool]]) -> None:
@@ -85,8 +96,12 @@ class Senders:
             by_channel.setdefault(route.channel, {})[route] = is_retry
         with self._changed:
             for channel, added in by_channel.items():
-                queue = self._queues.setdefault(channel, _Queue())
-                queue.waiting = added | queue.waiting | added
+                queue = self._queues.setdefault(channel, _Queue(channel))
+                waiting = added | queue.waiting | added
+                last = sorted((r for r in waiting if r in self._have_hung), key=waiting.__getitem__)
+                for route in last:
+                    waiting[route] = waiting.pop(route)
+                queue.waiting = waiting
                 queue.added_at = time.monotonic()
             if by_channel and not self._supervised:
                 Thread(target=self._supervise, name="senders", daemon=True).start()
@@ -135,7 +150,7 @@ class Senders:
             if not queue.in_hand:
                 queue.rest_until = 0.0
             while queue.has_room(self.widest.get(channel, USUAL_THREADS)) and (
-                turn := queue.take()
+                turn := queue.take(self._have_hung)
             ):
                 try:
                     Thread(target=self._work, args=[queue, turn], name=channel, daemon=True).start()
@@ -163,7 +178,8 @@ class Senders:
                     log.exception("background work failed", work=turn.route.address)
                 with self._changed:
                     del queue.in_hand[turn.route]
-                    turn = None if self.stopping else queue.take()
+                    (self._have_hung.add if turn.is_hung else self._have_hung.discard)(turn.route)
+                    turn = None if self.stopping else queue.take(self._have_hung)
             session.close()
         finally:
             with self._changed:
