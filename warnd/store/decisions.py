@@ -15,6 +15,7 @@ from warnd.store.database import Store
 LONGEST_PAUSE_S = 5 * MINUTE_S  # between cycles; a longer one is downtime
 _RANKING = "ranking", "sites under alert"  # the feed and key of a receipt
 _AT = re.compile(r'(?<=,"at_s":)\d+')  # the first is a report's own
+_RANK = ',"rank":%s,"consequence":{'  # an indicator may be called "rank" too
 
 
 class PlaceState(NamedTuple):
@@ -117,7 +118,7 @@ def _brought_up(report: str, scored_s: int | None, rank: int | None) -> str:
     A report is written only when something else in it changes, so the rest still held at that time.
     """
     report = _AT.sub(lambda at: str(max(int(at[0]), scored_s or 0)), report, 1)
-    return report.replace(',"rank":null', f',"rank":{rank}', 1) if rank else report
+    return report.replace(_RANK % "null", _RANK % rank) if rank else report
 
 
 def site_ranks(store: Store) -> Mapping[str, int]:
