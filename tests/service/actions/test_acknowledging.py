@@ -6,7 +6,7 @@ from tests.support.duty import CHAIN, ESCALATED, REMINDER, WARNING, act, desk_at
 from tests.support.mailserver import html_of, text_of
 from tests.support.station import ONE_SITE, at
 from warnd.core.errors import InputError
-from warnd.service import cycle
+from warnd.service import situation
 from warnd.service.actions.acknowledging import acknowledge_link, read_link
 
 WEB = '[web]\npublic_url = "http://127.0.0.1:8470"\n'
@@ -168,7 +168,7 @@ def test_a_chain_that_cannot_work_is_refused(station, recipients, complaint):
 def test_what_is_done_during_a_cycle_is_not_lost(station, monkeypatch):
     warn(station)
     act(station, "silence", "slope", "--for", "30m")
-    apply_policy = cycle.apply_policy
+    apply_policy = situation.apply_policy
 
     def interrupted(*arguments):
         outcome = apply_policy(*arguments)
@@ -177,7 +177,7 @@ def test_what_is_done_during_a_cycle_is_not_lost(station, monkeypatch):
         return outcome
 
     with monkeypatch.context() as patch:
-        patch.setattr(cycle, "apply_policy", interrupted)
+        patch.setattr(situation, "apply_policy", interrupted)
         station.cycle(1, 9)
     station.cycle(1, 9.5)
     assert station.site()["acknowledged"]["who"] == "Aini"

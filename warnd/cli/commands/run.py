@@ -28,7 +28,8 @@ def command(config: Path | None, once: bool) -> None:
             from warnd.service.daemon import Daemon
             from warnd.web.process import ConsoleProcess
 
-            with ConsoleProcess(lambda: service.watchlist.settings):
+            # While one connection stays open, SQLite need not make its log anew at every poll.
+            with service.store(), ConsoleProcess(lambda: service.watchlist.settings):
                 Daemon(service).run()
             return
         started_s = service.clock()
