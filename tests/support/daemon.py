@@ -19,7 +19,7 @@ def until_today(rain_mm):
 @contextmanager
 def running(station):
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
-        address = f"warnd-test-{os.getpid()}"
+        address = f"warnd-test-{os.getpid()}-{station.folder.name}"
         systemd.bind(f"\0{address}")
         systemd.settimeout(0.1)
         environment = os.environ | {"NOTIFY_SOCKET": f"@{address}", "WATCHDOG_USEC": "3000000"}

@@ -21,6 +21,7 @@ from warnd.charts.site import Chart
 from warnd.config.settings import Settings
 from warnd.core import languages, numbers, times
 from warnd.core.errors import InputError
+from warnd.core.languages import _
 from warnd.core.messages import Attachment, Message
 
 log = structlog.get_logger()
@@ -99,11 +100,15 @@ class Writer:
         settings, image = self.settings, draft.map if has_map else draft.image
         if isinstance(image, Chart | SiteMap):
             image = None if draft.text_only else self._draw(image, folders)
+        signature, mark = shortened(settings.messages.signature, _SIGNATURE_WORDS), ""
+        if settings.is_standby and not draft.text_only:  # those are public, or add to a subject
+            signature = " ".join([_("Sent by the standby."), signature]).strip()
+            mark = _("[Standby]") + " "
         facts = {
             "kind": draft.kind,
             "at_s": draft.at_s,
             "recipient": draft.recipient,
-            "signature": shortened(settings.messages.signature, _SIGNATURE_WORDS),
+            "signature": signature,
             "link": draft.link,
             "report_link": settings.public_url and f"{settings.public_url}/situation",
             "has_console": settings.web is not None,
@@ -127,6 +132,7 @@ class Writer:
         subject = shortened(subject, _SUBJECT_WORDS)
         if folders:
             subject = with_worse_in_subject(subject, told, self._words(folders))
+        subject = mark + subject.replace(mark, "")  # one that quotes another is marked once
         text, text_room = body("txt", "places.txt")
         html, html_room = ("", text_room) if draft.text_only else body("html", "places.html")
         sheets = draft.sheets if text_room.needs_sheet or html_room.needs_sheet else {}

@@ -58,6 +58,8 @@ def report(officer: "Officer", sentence: str) -> None:
     from warnd.store.decisions import is_overdue, last_cycle_s
 
     click.echo(sentence)
+    if officer.settings.is_standby:
+        click.echo("This is the standby. What is done here does not reach the primary.", err=True)
     if is_overdue(last_cycle_s(officer.store), officer.now_s):
         click.echo("The service is not running. This takes effect at its next cycle.", err=True)
 

@@ -126,13 +126,14 @@ def travels_in_clear(url: str) -> bool:
     return parts.scheme != "https" and not is_loopback(parts.hostname)
 
 
-def _encrypted(url: str) -> str:
+def encrypted(url: str) -> str:
+    """Refuse an address to which a secret would travel in clear."""
     if travels_in_clear(url):
         raise ValueError('a secret would travel unencrypted. Start the address with "https://"')
     return url.rstrip("/")
 
 
-SafeAddress = Annotated[WebAddress, AfterValidator(_encrypted)]
+SafeAddress = Annotated[WebAddress, AfterValidator(encrypted)]
 
 
 class Webhook(Section):

@@ -3,7 +3,14 @@
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, Field, FiniteFloat, PlainSerializer, model_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    FiniteFloat,
+    PlainSerializer,
+    SerializationInfo,
+    model_validator,
+)
 
 from warnd.config.fields import Many, RelativePath, Seconds, Secret, Section
 from warnd.config.gauge_format import GaugeFormat
@@ -27,6 +34,11 @@ def host_of(url: str) -> str:
     return urlsplit(url).netloc
 
 
+def _dumped_address(url: str, info: SerializationInfo) -> str:
+    """Give only the host, unless the address is to be read again as a setting."""
+    return url if info.round_trip else host_of(url)
+
+
 def check_patience(delay_s: int | None, stale_after_s: int | None) -> None:
     """Refuse a source whose readings would be overdue before they were due."""
     if stale_after_s is not None and stale_after_s < (delay_s or 0):
@@ -34,7 +46,7 @@ def check_patience(delay_s: int | None, stale_after_s: int | None) -> None:
 
 
 WebAddress = Annotated[
-    str, AfterValidator(_web_address), PlainSerializer(host_of, when_used="json")
+    str, AfterValidator(_web_address), PlainSerializer(_dumped_address, when_used="json")
 ]
 PositiveSeconds = Annotated[Seconds, Field(gt=0)]
 ImergRun = Literal["half_hourly", "early", "late", "final"]

@@ -15,6 +15,8 @@ from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
+    PlainSerializer,
+    SerializationInfo,
     ValidationError,
     ValidationInfo,
     model_validator,
@@ -76,6 +78,11 @@ def parse_duration_s(text: Any) -> int:
     return round(seconds)
 
 
+def _dumped_duration(seconds: int, info: SerializationInfo) -> int | str:
+    """Give a length of time its unit, if it is to be read again as a setting."""
+    return f"{seconds}s" if info.round_trip else seconds
+
+
 def _clock_time(text: Any) -> Any:
     if isinstance(text, time):
         return text
@@ -122,7 +129,7 @@ def _listed(value: Any) -> Any:
 
 Item = TypeVar("Item")
 Many = Annotated[tuple[Item, ...], BeforeValidator(_listed)]
-Seconds = Annotated[int, BeforeValidator(parse_duration_s)]
+Seconds = Annotated[int, BeforeValidator(parse_duration_s), PlainSerializer(_dumped_duration)]
 ClockTime = Annotated[time, BeforeValidator(_clock_time)]
 ZoneName = Annotated[str, AfterValidator(_zone_name)]
 RelativePath = Annotated[Path, AfterValidator(_from_settings_folder)]

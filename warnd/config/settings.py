@@ -23,6 +23,7 @@ from warnd.config.grids import GridSettings
 from warnd.config.layers import LayerFormat, SiteColumns, ZoneColumns, ZoneDefaults
 from warnd.config.maps import ConsequenceSettings, SusceptibilitySettings
 from warnd.config.places import GaugeSettings, Id, Site, SiteDefaults, Zone
+from warnd.config.standby import Standby
 from warnd.config.web import Web
 
 RAIN_FEEDS = ("imerg", "open_meteo")
@@ -62,6 +63,7 @@ class Settings(Section):
     messages: Messages = Field(default_factory=Messages)
     recipients: dict[Id, Recipient] = {}
     web: Web | None = None  # without it, nothing listens
+    standby: Standby | None = None
 
     network: Network = Field(default_factory=Network)
     gauges: dict[Id, GaugeSettings] = {}
@@ -81,6 +83,11 @@ class Settings(Section):
     def public_url(self) -> str:
         """The address at which people reach the console; blank if there is none."""
         return (self.web and self.web.public_url) or ""
+
+    @property
+    def is_standby(self) -> bool:
+        """Whether this machine leaves the sending to a primary, for as long as that works."""
+        return bool(self.standby and self.standby.primary_url)
 
     @property
     def routes(self) -> set[tuple[str, str]]:

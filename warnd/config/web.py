@@ -22,9 +22,10 @@ def _host_and_port(text: str) -> str:
     return text
 
 
-def _base_address(text: str) -> str:
+def base_address(text: str) -> str:
+    """Check the address of a console, and return it without a closing slash."""
     if not _PUBLIC_URL.fullmatch(text.rstrip("/")):
-        raise ValueError('links are built on this. Write it as in "https://warnd.example.org"')
+        raise ValueError('not the address of a console. Write it as in "https://warnd.example.org"')
     return text.rstrip("/")
 
 
@@ -39,7 +40,7 @@ class Web(Section):
     """The `[web]` table: where the console listens, and who may read it."""
 
     listen: Annotated[str, AfterValidator(_host_and_port)] = "127.0.0.1:8470"
-    public_url: Annotated[WebAddress, AfterValidator(_base_address)] | None = None
+    public_url: Annotated[WebAddress, AfterValidator(base_address)] | None = None
     publish: bool = False  # let anyone who can reach the console read the sites' pages
     proxy: str = "127.0.0.1"  # the one address whose X-Forwarded-For is believed
     logins_file: RelativePath | None = None  # by default, "logins" in the state folder

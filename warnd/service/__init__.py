@@ -19,5 +19,6 @@ What runs when, each in a thread of its own:
 
 The packages are `feeds` (storing what they fetch), `jobs` (slow work beside the cycles), `sites`
 (from stored readings to evaluations), `health` (the service's watch on itself), `actions` (what
-officers do) and `check`. `backfill`, `status` and `drill` each serve one command.
+officers do), `standby` (a second machine) and `check`. `backfill`, `status` and `drill`
+each serve one command.
 """

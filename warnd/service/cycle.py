@@ -96,7 +96,7 @@ class Scorer:
             if last and digest_is_due(settings, last.last_s, now_s, catching_up):
                 period_s = last.last_s, now_s
                 drafts += draft_digests(
-                    store, audience, region, reports, decided, problems, *period_s
+                    store, settings, audience, region, reports, decided, problems, *period_s
                 )
             messages = [self.writer.write(draft) for draft in drafts]
 

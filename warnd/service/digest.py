@@ -16,6 +16,7 @@ from warnd.core.messages import Kind
 from warnd.core.units import DAY_S
 from warnd.service.sites.source_problems import SOURCES
 from warnd.service.sites.watchlist import GAUGE_FILES
+from warnd.service.standby.state import read_pair
 from warnd.store import decisions, feeds, outbox
 from warnd.store.database import Store
 from warnd.store.decisions import Decision
@@ -40,6 +41,7 @@ def digest_is_due(
 
 def draft_digests(
     store: Store,
+    settings: LoadedSettings,
     audience: Audience,
     region: Region,
     reports: Mapping[str, PlaceReport],
@@ -68,6 +70,7 @@ def draft_digests(
         feeds.OpenProblem(SOURCES, subject, text, since_s.get(subject, now_s))
         for subject, text in of_sources.items()
     ]
+    pair = read_pair(store, settings, now_s)
     for name, recipient in audience.recipients.items():
         places = audience.places_of(name)
         if not (recipient.digest and places):
@@ -77,7 +80,7 @@ def draft_digests(
             decision for place in places for decision in decided_after(last_decision).get(place, ())
         ]
         own.sort(key=lambda decision: decision.at_s)
-        yield draft_digest(
+        draft = draft_digest(
             name,
             now_s,
             [reports[place] for place in places],
@@ -87,6 +90,7 @@ def draft_digests(
             problems=problems,
             undelivered=outbox.undelivered(store, max(min(last_s, last_cycle_s), oldest_s)),
         )
+        yield draft._replace(facts=draft.facts | {"standby": pair.sentence if pair else ""})
 
 
 def _notice(decision: Decision) -> Notice:

@@ -29,6 +29,9 @@ from warnd.service.jobs.registry import background_jobs
 from warnd.service.sites.source_problems import SOURCES
 from warnd.service.sites.validation import check_watchlist
 from warnd.service.sites.watchlist import Watchlist, build_watchlist
+from warnd.service.standby.state import take_role
+from warnd.service.standby.watch_on_primary import WatchOnPrimary
+from warnd.service.standby.watch_on_standby import WatchOnStandby
 from warnd.store import decisions, feeds, outbox
 from warnd.store.database import FILE_NAME, Store, StoreError
 
@@ -87,11 +90,16 @@ class Service:
         """Take new settings: all of them or, if this raises, none."""
         files, scorer = gauge_files(watchlist), Scorer(watchlist)
         tasks: list[Feed | Job] = [files, *other_feeds(watchlist), *background_jobs(watchlist)]
+        if watchlist.settings.is_standby:
+            tasks.append(WatchOnPrimary(watchlist))
+        elif watchlist.settings.web:
+            tasks.append(WatchOnStandby(watchlist.settings))
 
         def record() -> None:
             with Store(watchlist.settings.state_dir) as store:
                 follow_renames(store, watchlist)
                 scorer.keep_documents(store)
+                take_role(store, watchlist.settings, self.clock())
                 outbox.give_up_on_others(store, watchlist.settings.routes, self.clock())
                 listed = [UPKEEP, SOURCES, *(task.name for task in tasks)]
                 feeds.forget_problems_except(store, listed)

@@ -9,6 +9,7 @@ from warnd.config.settings import Settings
 from warnd.core import times
 from warnd.core.levels import DataState, Level
 from warnd.core.units import DAY_S, HOUR_S
+from warnd.service.standby.state import Pair, read_pair
 from warnd.store import actions, decisions, feeds, outbox
 from warnd.store.database import FILE_NAME, DiskFull, Store, explained, lack_of_space
 from warnd.store.decisions import PlaceState
@@ -31,6 +32,7 @@ class Status:
     pending: list[str] = field(default_factory=list)  # actions since the last cycle
     gauges: list[GaugeState] = field(default_factory=list)
     fault: str = ""  # why the service cannot score or store readings
+    pair: Pair | None = None
 
     @property
     def stalled(self) -> bool:
@@ -54,6 +56,7 @@ class Status:
             "scored_at": self.scored_s and times.iso(self.scored_s),
             "stalled": self.stalled,
             "fault": self.fault or None,
+            "standby": self.pair and self.pair._asdict(),
             "pending": self.pending,
             "gauges": [gauge._asdict() for gauge in self.gauges],
             "problems": [problem._asdict() for problem in self.problems],
@@ -71,11 +74,15 @@ class Status:
         elif self.stalled:
             yield "THE SERVICE IS NOT RUNNING, or has hung."
         old = self.stalled and self.scored_s is not None
+        is_standby = self.pair is not None and self.pair.role == "standby"
         if self.scored_s is not None:
             when = times.stamp(self.scored_s, self.settings.timezone)
             age = times.span(self.now_s - self.scored_s)
-            caveat = " The levels may have changed since, and nobody is being alerted." * old
+            cost = "it cannot take over" if is_standby else "nobody is being alerted"
+            caveat = f" The levels may have changed since, and {cost}." * old
             yield f"As of {when}, {age} ago.{caveat}"
+        if self.pair and not (self.stalled and is_standby):
+            yield self.pair.sentence
         places = json.loads(f"[{','.join(self.reports(True) + self.reports(False))}]")
         width = max(len(place["name"]) for place in places)
         heading = "level        data      then" if old else "level    data      now"
@@ -136,6 +143,7 @@ def _stored(settings: Settings, now_s: int) -> Status:
             outbox.undelivered(store, now_s - _REFUSALS_SHOWN_S),
             [action.detail["sentence"] for action in since[::-1] if action.kind != "landslide"],
             load_gauge_states(store),
+            pair=read_pair(store, settings, now_s),
         )
 
 

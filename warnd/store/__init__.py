@@ -9,6 +9,7 @@ Every other module is functions that take a `Store`:
 - What cycles write: `decisions`, `outbox` with `contents`, `backlog` and `cap`; and for jobs,
   `earthquakes`.
 - What officers write: `actions` and `orders`.
+- What a standby holds back, and compares with its primary: `standby`.
 - Only reading: `ranking` and `journal` for the console, `inquiry` and `export`.
 - The file itself: `upgrade`, `repair` and `backup`. `marks` keeps its health outside it.
 

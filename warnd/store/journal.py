@@ -21,6 +21,7 @@ class Sending(NamedTuple):
     sent: int
     refused: int
     superseded: int
+    held_back: int  # by a standby
     first_sent_s: int | None
     last_sent_s: int | None
     addresses: str | None  # with spaces between
@@ -76,6 +77,7 @@ def sendings(store: Store, place: str | None) -> Iterator[Sending]:
     which = told if place else "? IS NULL"
     states = ("waiting", "sent", "refused", "superseded")
     counts = ", ".join(f"count(nullif(state = '{state}', 0))" for state in states)
+    counts += ", count(nullif(state IN ('held', 'left'), 0))"
     sent_s = "iif(state = 'sent', settled_s, NULL)"
     rows = store.execute(
         f"SELECT at_s, messages.id, recipient, subject, {counts}, min({sent_s}), max({sent_s}), "

@@ -58,7 +58,7 @@ def remove_orders(store: Store, orders: Iterable[Order]) -> None:
 
 def has_reached_nobody(store: Store, alert: Alert) -> bool:
     """Whether there are messages on a place since an alert began, and none has been delivered."""
-    sql = """SELECT max(state = 'sent') FROM message_places
+    sql = """SELECT max(state IN ('sent', 'left')) FROM message_places
         JOIN messages ON messages.id = message_places.message
         JOIN deliveries ON deliveries.message = messages.id
         WHERE place = ? AND at_s >= ?"""

@@ -10,6 +10,7 @@ from warnd.core.units import MINUTE_S
 from warnd.store.contents import add_contents, with_contents
 from warnd.store.database import Store
 from warnd.store.decisions import Decision
+from warnd.store.standby import holds_back
 
 APPROVAL = "approval"
 # Each of these says all that there is to say, so it replaces an unsent one of its own kind.
@@ -106,7 +107,8 @@ def enqueue(
             if is_news:
                 _supersede(store, Route(*route), message)
             sql = "INSERT INTO deliveries (message, channel, address, token, state) VALUES "
-            store.execute(f"{sql}(?, ?, ?, ?, 'waiting')", message_id, *route, uuid.uuid4().hex)
+            state = "held" if holds_back(store, route) else "waiting"
+            store.execute(f"{sql}(?, ?, ?, ?, ?)", message_id, *route, uuid.uuid4().hex, state)
     return message_id
 
 
@@ -265,7 +267,7 @@ def last_digest(store: Store, recipient: str) -> tuple[int, int]:
     row = store.execute(
         "SELECT at_s, coalesce(last_decision, 0) FROM messages "
         "WHERE recipient = ? AND kind = 'digest' AND ("
-        "SELECT min(state = 'sent') FROM deliveries WHERE message = messages.id) "
+        "SELECT min(state IN ('sent', 'left')) FROM deliveries WHERE message = messages.id) "
         "ORDER BY id DESC LIMIT 1",
         recipient,
     ).fetchone()

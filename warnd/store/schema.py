@@ -301,6 +301,9 @@ CREATE TABLE message_parts (
     own_words TEXT NOT NULL,          -- JSON: what fills the blanks of a text
     PRIMARY KEY (message, position)
 ) WITHOUT ROWID;
+
+-- On a standby, a delivery may also be held, or left to the primary.
+CREATE INDEX deliveries_held ON deliveries (id) WHERE state = 'held';
 """
 
 FORMAT_1_LEFTOVERS = """

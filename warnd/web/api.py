@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 from flask import Blueprint, Response
@@ -14,6 +14,7 @@ from prometheus_client.registry import Collector
 
 from warnd.core import times
 from warnd.core.levels import DataState, Level
+from warnd.service.standby.state import PairState
 from warnd.service.status import Status, read_status
 from warnd.store import feeds, journal, outbox
 from warnd.web.access import Visitors, open_to
@@ -27,8 +28,10 @@ routes = Blueprint("api", __name__)
 @open_to(Visitors.EVERYONE)
 def health() -> ResponseReturnValue:
     """Answer 200 while the service works, and otherwise 503 with its faults."""
-    faults = service_health().faults
-    return {"ok": not faults, "faults": faults}, 503 if faults else 200
+    service = service_health()
+    faults, pair = service.faults, service.pair
+    standby = {"standby": {"role": pair.role, "state": pair.state}} if pair else {}
+    return {"ok": not faults, "faults": faults, **standby}, 503 if faults else 200
 
 
 @routes.get("/api/status.json")
@@ -74,7 +77,7 @@ def _status() -> Status:
     states = {
         key: one._replace(report=anonymous(one.report)) for key, one in current.states.items()
     }
-    return replace(current, states=states, problems=[], undelivered=[], pending=[])
+    return replace(current, states=states, problems=[], undelivered=[], pending=[], pair=None)
 
 
 def _feature(report: dict[str, Any], stalled: bool) -> dict[str, Any]:
@@ -116,6 +119,9 @@ class _Metrics(Collector):
         yield GaugeMetricFamily(
             "warnd_problems", "Faults waiting to be mended", len(feeds.open_problems(store))
         )
+        if pair := service.pair:
+            states_now = {state: int(state == pair.state) for state in get_args(PairState)}
+            yield _gauge("standby", "1 for the standby's state, as seen here", "state", states_now)
         yield from _delivery_metrics(service.now_s)
 
 
@@ -127,7 +133,7 @@ def _delivery_metrics(now_s: int) -> Iterator[Metric]:
     for channel, state, count in journal.delivery_counts(request_store()):
         if state == "waiting":
             waiting += count
-        else:
+        elif state != "held":
             settled.add_metric([channel, state], count)
     yield settled
     yield GaugeMetricFamily("warnd_deliveries_waiting", "Deliveries still being tried", waiting)

@@ -26,7 +26,7 @@ from warnd.core.times import Clock, wall_clock
 from warnd.service.sites.watchlist import Watchlist
 from warnd.store.database import Store
 from warnd.store.outbox import WARNING_PATIENCE_S
-from warnd.web import access, api, forms, gauge_forms, pages, publishing, signs, situation
+from warnd.web import access, api, forms, gauge_forms, pages, publishing, signs, situation, standby
 from warnd.web.context import Console, close_store, is_insider
 from warnd.web.faults import on_page
 from warnd.web.gauge_forms import MAX_SHEET_BYTES
@@ -86,7 +86,7 @@ def create_app(watchlist: Watchlist, clock: Clock = wall_clock) -> Flask:
     for fault in (InputError, sqlite3.Error):
         app.register_error_handler(fault, _unavailable)
     app.add_url_rule("/static/colours.css", "colours", _colours)
-    for module in (access, pages, situation, forms, gauge_forms, publishing, api):
+    for module in (access, pages, situation, forms, gauge_forms, publishing, api, standby):
         app.register_blueprint(module.routes)
     return app
 

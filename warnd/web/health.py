@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from warnd.core import times
 from warnd.core.languages import _, decimal, ngettext, translated
+from warnd.service.standby.state import Pair, read_pair
 from warnd.store import decisions, outbox
 from warnd.store.marks import Marks
 from warnd.web.context import console, request_store
@@ -17,6 +18,7 @@ class ServiceHealth(NamedTuple):
     cycles_stalled: bool
     deliveries: outbox.Trouble
     has_fault: bool  # which may let cycles go on, though no reading can be stored
+    pair: Pair | None
 
     @property
     def faults(self) -> list[str]:
@@ -59,4 +61,5 @@ def service_health() -> ServiceHealth:
     store, now_s = request_store(), console.clock()
     scored_s, has_fault = decisions.last_cycle_s(store), bool(Marks(store.path.parent).fault())
     stalled = has_fault or decisions.is_overdue(scored_s, now_s)
-    return ServiceHealth(now_s, scored_s, stalled, outbox.trouble(store, now_s), has_fault)
+    pair = read_pair(store, console.settings, now_s)
+    return ServiceHealth(now_s, scored_s, stalled, outbox.trouble(store, now_s), has_fault, pair)

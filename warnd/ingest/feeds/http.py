@@ -30,6 +30,7 @@ from requests.utils import should_bypass_proxies
 
 from warnd.config.feeds import Network
 from warnd.core.errors import InputError
+from warnd.core.languages import N_
 from warnd.core.tls import verifying_context
 from warnd.core.units import DAY_S, MINUTE_S
 
@@ -56,12 +57,12 @@ _BREAKS = (
     ),
     (
         requests.exceptions.SSLError,
-        "no trusted, encrypted connection could be made",
+        N_("no trusted, encrypted connection could be made"),
         "If a company proxy inspects traffic, set network.ca_file to its certificate.",
     ),
     (
         requests.exceptions.ConnectionError,
-        "could not be reached",
+        N_("could not be reached"),
         "Check the address and the network, and whether network.proxy is needed.",
     ),
     (urllib3.exceptions.HTTPError, "the reply was cut off or garbled", _LATER),

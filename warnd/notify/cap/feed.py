@@ -14,7 +14,7 @@ from warnd.core.files import replacing
 from warnd.core.times import iso
 from warnd.notify.cap.document import add_texts, serialised
 from warnd.store import cap as stored
-from warnd.store import feeds
+from warnd.store import feeds, standby
 from warnd.store.database import Store
 
 FEED_NAME = "feed.atom"
@@ -73,6 +73,8 @@ def write_folder(store: Store, settings: LoadedSettings, now_s: int) -> None:
     """
     if not (settings.cap and (folder := settings.cap.folder)):
         return
+    if standby.is_passive(store) and not stored.unexpired(store, now_s):
+        return  # the folder may be the primary's too
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with store.transaction(writing=False):

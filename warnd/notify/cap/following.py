@@ -9,6 +9,7 @@ from warnd.core.levels import Level
 from warnd.notify.cap.proposals import ask_for_approval, still_holds
 from warnd.notify.cap.publisher import Publisher, Thread, open_threads
 from warnd.store import cap as stored
+from warnd.store import standby
 from warnd.store.cap import CapProposal
 from warnd.store.database import Store
 
@@ -30,7 +31,8 @@ def follow_levels(
     publisher = Publisher(settings, writer)
     threads = _cancel_ended(store, publisher, reports, now_s)
     proposals = _lapse_stale(store, publisher, reports, now_s)
-    for place in publisher.places:
+    # A standby starts no alert while its primary works, but sees its own to their end.
+    for place in threads if standby.is_passive(store) else publisher.places:
         report, thread = reports[place], threads.get(place, ())
         level, told = publisher.public_level(report), _level_of(thread)
         must_wait = settings.cap.approval or place in proposals  # as one that was withdrawn does

@@ -36,14 +36,14 @@ def undo(officer: Officer, action_id: int, why: str) -> str:
         detail = {"action": action_id, "about_s": action.detail["about_s"]}
         number = officer.record("undo", action.subject, why, sentence, **detail)
         if action.kind != "landslide":
-            periods = _restore_readings(officer, action, origin_of(number))
+            periods = restore_readings(officer, action, origin_of(number))
             gauge = find_gauge(officer.store, officer.watchlist, action.subject)
             for other in entries_on(officer, gauge, periods)[:1]:
                 sentence += f" Entry {other.id} still counts: {other.detail['sentence']}"
     return sentence
 
 
-def _restore_readings(officer: Officer, action: Action, origin: str) -> Readings:
+def restore_readings(officer: Officer, action: Action, origin: str) -> Readings:
     """Clear the entry's periods, and enter again whatever else is known of them. Returns them."""
     store, gauge = officer.store, find_gauge(officer.store, officer.watchlist, action.subject)
     own = np.isin(gauge.readings["arrival"], arrivals_from(store, origin_of(action.id)))

@@ -18,6 +18,7 @@ from warnd.service.check.gauges import review_gauges, review_tables
 from warnd.service.check.reach import review_reaches
 from warnd.service.check.settings import review_mail, review_pack
 from warnd.service.check.sources import review_record_lengths, review_scaling
+from warnd.service.check.standby import review_standby
 from warnd.service.feeds.registry import gauge_files, grid_feeds, other_feeds
 from warnd.service.jobs.job import Job
 from warnd.service.jobs.registry import background_jobs
@@ -45,6 +46,7 @@ def review(watchlist: Watchlist, try_feeds: bool) -> Iterator[CheckFinding]:
     for pack in watchlist.packs:
         yield from review_pack(pack)
     yield from review_mail(watchlist)
+    yield from review_standby(watchlist, try_feeds)
 
     if (settings.state_dir / FILE_NAME).exists():
         with Store(settings.state_dir, read_only=True) as store:

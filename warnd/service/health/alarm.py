@@ -20,6 +20,7 @@ from warnd.core.times import Clock
 from warnd.core.units import HOUR_S, MINUTE_S
 from warnd.notify.channels.contract import ChannelSession
 from warnd.notify.channels.registry import channels_of
+from warnd.service.standby.failing import leaves_to_primary
 from warnd.store.database import FILE_NAME, explained
 from warnd.store.decisions import LONGEST_PAUSE_S
 from warnd.store.marks import Marks
@@ -36,6 +37,7 @@ _HUNG = N_(
     "Scoring, or reading the gauge files, has hung. Check their disks, and restart the service."
 )
 _CRASHED = N_("The service was killed or crashed. See its log, and the machine's free memory.")
+_ON_STANDBY = N_("This is the standby, and it cannot tell that the primary is working.")
 
 # Marks: the last good cycle; a start that has not ended properly; a start after such a one; and
 # the beginning of the outage that has been told.
@@ -148,7 +150,8 @@ class Alarm:
         if self.marks.get(_OUTAGE) != since_s:
             log.error("warnd cannot score, and is telling the recipients", problem=self._cause)
             self.marks.set(_OUTAGE, since_s)
-        facts = {"since_s": since_s, "cause": self._cause}
+        cause = f"{_ON_STANDBY} {self._cause}" if self.settings.is_standby else self._cause
+        facts = {"since_s": since_s, "cause": cause}
         draft = Draft(now_s, "", "outage", Level.UNKNOWN, facts)
         self._tell(draft, is_due, lambda mark: self.marks.set(mark, now_s))
 
@@ -180,6 +183,8 @@ class Alarm:
 
         An address that fails is passed over until the next try.
         """
+        if draft.kind == "outage" and self.settings.is_standby and leaves_to_primary(self.settings):
+            return
         writer = Writer(self.settings, lambda fault: log.error("bad template", problem=str(fault)))
         with closing(ChannelSession(self._channels[next(iter(names)).channel])) as session:
             for route, name in names.items():

@@ -7,6 +7,7 @@ import structlog
 from warnd.config.settings import Settings
 from warnd.core.errors import InputError
 from warnd.ingest.feeds.http import Client
+from warnd.service.standby.state import shares_monitor
 from warnd.store import outbox
 from warnd.store.database import Store
 
@@ -26,7 +27,7 @@ class Heartbeat:
         if settings.heartbeat_url is None or time.monotonic() < self._next_at:
             return
         with Store(settings.state_dir) as store:
-            if outbox.trouble(store, now_s).addresses:
+            if outbox.trouble(store, now_s).addresses or shares_monitor(store, settings):
                 return
         self._next_at = time.monotonic() + _SHORTEST_GAP_S
         try:

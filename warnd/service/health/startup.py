@@ -30,12 +30,14 @@ _MORE_TIME = "EXTEND_TIMEOUT_USEC=300000000"
 _CONTACTS = "contacts"
 # Enough to reach the recipients. They say where secrets are kept, and hold none.
 _CONTACT_KEYS = {"timezone", "messages", "recipients", "network", "smtp", "microsoft365", "maildir"}
-_CONTACT_KEYS |= {channel.tables for channel in TABLE_CHANNELS.values()}
+_CONTACT_KEYS |= {"standby", *(channel.tables for channel in TABLE_CHANNELS.values())}
 
 
 def remember_contacts(settings: LoadedSettings, now_s: int) -> None:
     """Keep, in a mark, those settings that say how to reach the recipients."""
-    table = settings.model_dump(mode="json", include=_CONTACT_KEYS, exclude_unset=True)
+    table = settings.model_dump(
+        mode="json", include=_CONTACT_KEYS, exclude_unset=True, round_trip=True
+    )
     marks, text = Marks(settings.state_dir), json.dumps({str(settings.path): table})
     if marks.text(_CONTACTS) != text:
         marks.set(_CONTACTS, now_s, text)
