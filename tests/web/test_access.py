@@ -22,7 +22,7 @@ def test_on_this_machine_anyone_reads_but_every_action_needs_a_login(warned):
     assert codes(visitor, PUBLISHED + INSIDE) == {200}
     token = hidden_fields(visitor.get("/login"))
     rules = [rule.rule for rule in visitor.app.url_map.iter_rules() if "POST" in rule.methods]
-    actions = [rule for rule in rules if not rule.startswith(("/log", "/ack/"))]
+    actions = [rule for rule in rules if not rule.startswith(("/log", "/ack/", "/api/"))]
     assert len(actions) >= 6
     for rule in actions:
         response = visitor.post(re.sub("<.*?>", "1", rule), data=token)

@@ -39,6 +39,19 @@ def test_an_acknowledgement_does_not_cover_a_worse_alert_on_the_standby(pair):
     assert pair.standby.site()["acknowledged"] is None
 
 
+def test_a_zones_acknowledgement_is_followed_and_shown_at_the_takeover(pair):
+    zone = '[zones.road]\nname = "The Road"\nsites = ["slope"]\nnotify = ["duty"]\n'
+    pair.configure(ONE_SITE.replace('notify = ["duty"]', "") + zone)
+    pair.rain([70])
+    pair.run(1)
+    act(pair.primary, "ack", "road")
+    pair.run(1)
+    assert pair.standby.status()["zones"][0]["acknowledged"]["who"] == "Aini"
+    pair.kill()
+    pair.mail.take()
+    assert pair.heard(1, 10) == [TAKEN_OVER, "[Standby] Reminder, WARNING stands: The Road"]
+
+
 def test_a_lower_override_does_not_hide_a_warning_that_the_officer_never_saw(pair):
     pair.standby.rain([70])
     pair.run(1)

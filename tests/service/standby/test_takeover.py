@@ -96,6 +96,28 @@ def test_a_crossing_that_only_the_standby_has_seen_is_told(pair):
     assert notice == TAKEN_OVER
 
 
+def test_a_standby_that_slept_through_a_storm_does_not_tell_it_again(pair):
+    pair.primary.rain([0, 70])
+    pair.run(DAY_MIN, standby=False)
+    pair.rain([0, 70, 0, 0, 0, 0])
+    pair.run(4 * DAY_MIN, standby=False)
+    pair.run(1, 1)
+    pair.kill()
+    pair.mail.take()
+    assert pair.heard(1, 10) == [TAKEN_OVER]
+
+
+def test_a_reminder_that_only_the_standby_wrote_is_not_sent_without_its_stand_down(pair):
+    pair.configure(on_standby=ONE_SITE + '[messages]\nremind_every = "10m"\n')
+    pair.rain([70])
+    pair.run(1, 5, 5)
+    pair.rain([7])
+    pair.run(1, 1)
+    pair.kill()
+    pair.mail.take()
+    assert pair.heard(1, 10) == [*marked(REMINDER, STOOD_DOWN), TAKEN_OVER]
+
+
 def test_a_higher_level_on_the_dead_primary_is_not_stood_down(pair):
     pair.primary.rain([70])
     assert pair.heard(1) == [WARNING]

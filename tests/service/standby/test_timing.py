@@ -27,3 +27,11 @@ def test_a_clock_that_runs_backwards_does_not_put_it_off():
 def test_a_jump_of_the_clock_is_no_lasting_calm():
     timer = DoubtTimer(True, 600, 0, True).advanced(False, 30, 600)
     assert timer.advanced(False, 86_400, 600).has_run_out
+
+
+def test_a_primary_that_keeps_failing_again_is_soon_not_handed_back_to():
+    timer, hand_backs = DoubtTimer(), 0
+    for in_doubt in [True] * 21 + ([False] * 6 + [True] * 8) * 50:
+        timer, earlier = timer.advanced(in_doubt, 30, 600), timer
+        hand_backs += earlier.has_run_out > timer.has_run_out
+    assert hand_backs == 1

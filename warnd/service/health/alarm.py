@@ -148,7 +148,8 @@ class Alarm:
             return abs(now_s - told_s) >= min(max(told_s - since_s, least_s), most_s)
 
         if self.marks.get(_OUTAGE) != since_s:
-            log.error("warnd cannot score, and is telling the recipients", problem=self._cause)
+            telling = "" if self.settings.is_standby else ", and is telling the recipients"
+            log.error(f"warnd cannot score{telling}", problem=self._cause)
             self.marks.set(_OUTAGE, since_s)
         cause = f"{_ON_STANDBY} {self._cause}" if self.settings.is_standby else self._cause
         facts = {"since_s": since_s, "cause": cause}

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from warnd.config.settings import Settings
 from warnd.core.languages import N_
 from warnd.core.levels import Level
-from warnd.core.messages import Kind
+from warnd.core.messages import SOURCE_KINDS, Kind
 from warnd.core.text import first_few
 from warnd.core.units import HOUR_S, MINUTE_S
 from warnd.service.standby.protocol import Answer
@@ -18,6 +18,15 @@ SAME_CHANGE_WITHIN_S = 15 * MINUTE_S  # the primary may get the same rain so muc
 SAME_MESSAGE_WITHIN_S = HOUR_S  # as forecasts are fetched at each machine's own times
 KEPT_FOR_S = HOUR_S  # a lesser message that a working primary has not sent by then, it never will
 _ALERT, _CROSSING, _STAND_DOWN = map(str, (Kind.ALERT, Kind.CROSSING, Kind.STAND_DOWN))
+# The kinds of message that make each other out of date. Any other is a topic by itself.
+_TOPICS = {
+    str(kind): str(kinds[0])
+    for kinds in (
+        (Kind.ALERT, Kind.ESCALATION, Kind.REMINDER, Kind.RESUMED, Kind.STAND_DOWN),
+        (Kind.BLIND, Kind.RECOVERED, *SOURCE_KINDS),
+    )
+    for kind in kinds
+}
 
 
 class Doubt(NamedTuple):
@@ -68,7 +77,7 @@ class Comparison:
         # A standby whose own rain has stopped holds its levels, which is no fault of the primary.
         missed = {
             place
-            for place in self.higher_here()
+            for place in self._higher_here()
             if not self.own[place].is_zone and self._lead_s(place) >= 0
         }
         missed.update(place for message in self.held for place in self._missed_in(message))
@@ -80,8 +89,12 @@ class Comparison:
             return Doubt(N_("The primary has no rain data for most sites, and the standby has."))
         return None
 
-    def higher_here(self) -> list[str]:
-        """List the places whose alert the primary would not stand down, as it does not have it."""
+    def would_stand_down(self) -> bool:
+        """Say whether the primary has every alert of the standby, and tells the same people."""
+        has_alerts = any(view.level >= Level.WATCH for view in self.own.values())
+        return not (self._higher_here() or (has_alerts and self.answer.setup is not None))
+
+    def _higher_here(self) -> list[str]:
         return [
             place
             for place, view in self.own.items()
@@ -100,19 +113,21 @@ class Comparison:
     def left_to_primary(self, primary_is_sound: bool) -> Iterator[int]:
         """Yield the held deliveries that need never be sent.
 
-        One stays while an earlier one on any of its places does, so that no warning is later sent
-        without its stand-down.
+        One stays while an earlier one on the same topic and place does, so that no warning is
+        later sent without its stand-down.
         """
         unsent = set(self.answer.unsent)
-        kept_on: dict[tuple[str, str], set[str]] = defaultdict(set)
+        kept_on: dict[tuple[object, ...], set[str]] = defaultdict(set)
         for message in self.held:
+            topic = _TOPICS.get(message.told.kind, message.told.kind)
             has_lapsed = primary_is_sound and abs(self.now_s - message.told.at_s) > KEPT_FOR_S
             is_needless = has_lapsed or self._was_told(message)
             for route, delivery in message.deliveries.items():
-                if is_needless and route not in unsent and not kept_on[route] & message.places:
+                kept = kept_on[route, topic]
+                if is_needless and route not in unsent and kept.isdisjoint(message.places):
                     yield delivery
-                elif message.changes:
-                    kept_on[route] |= message.places
+                else:
+                    kept |= message.places
 
     def _was_told(self, message: HeldMessage) -> bool:
         recipient, kind, subject, at_s = message.told

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from warnd.core.units import MINUTE_S
 
 _LONGEST_CALL_GAP_S = 30
-_LONGEST_CALM_S = 2 * MINUTE_S
+_FIRST_CALM_S = 2 * MINUTE_S
 
 
 def call_every_s(take_over_after_s: int) -> int:
@@ -23,6 +23,7 @@ class DoubtTimer(NamedTuple):
     doubt_s: int = 0
     calm_s: int = 0  # without a break
     has_run_out: bool = False  # and no lasting calm has followed
+    run_outs: int = 0  # since the count was last at zero; each doubles the calm that is needed
 
     def advanced(
         self, in_doubt: bool, elapsed_s: int, limit_s: int, already_s: int = 0
@@ -40,7 +41,10 @@ class DoubtTimer(NamedTuple):
             doubt_s, calm_s = self.doubt_s - seen_s, self.calm_s + seen_s
         doubt_s = min(max(doubt_s, already_s, 0), limit_s)
         if in_doubt:
-            return DoubtTimer(True, doubt_s, 0, self.has_run_out or doubt_s >= limit_s)
-        needed_s = min(limit_s, _LONGEST_CALM_S)
-        calm_s = min(calm_s, needed_s)
-        return DoubtTimer(False, doubt_s, calm_s, self.has_run_out and calm_s < needed_s)
+            runs_out = doubt_s >= limit_s and not self.has_run_out
+            has_run_out = self.has_run_out or runs_out
+            return DoubtTimer(True, doubt_s, 0, has_run_out, self.run_outs + runs_out)
+        needed_s = min(limit_s, _FIRST_CALM_S << max(self.run_outs - 1, 0))
+        has_run_out = self.has_run_out and calm_s < needed_s
+        run_outs = self.run_outs if doubt_s or has_run_out else 0
+        return DoubtTimer(False, doubt_s, min(calm_s, limit_s), has_run_out, run_outs)

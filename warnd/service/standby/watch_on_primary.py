@@ -135,7 +135,7 @@ class WatchOnPrimary(Job):
         remember(store, known)
 
         # Nothing is handed back while the primary would not stand down what the standby has told.
-        may_hand_back = comparison is not None and not (doubt or comparison.higher_here())
+        may_hand_back = comparison is not None and not doubt and comparison.would_stand_down()
         has_taken_over = known.timer.has_run_out or not (was_passive or may_hand_back)
         routes = {route for route, timer in known.unsent if timer.has_run_out}
         if has_taken_over:
