@@ -57,31 +57,33 @@ def measure(folder, sites):
         cost = process_cost([*WARND, "run", "--once", "--config", config], repeats=1)
     print(f"{sites:,} sites, all scored by run --once: %.1f s, %.0f MB" % cost)
 
+    def read(query, *arguments):
+        with Store(folder / "state", read_only=True) as store:
+            return query(store, *arguments)
+
+    def add_row(site, rain_mm):
+        old, before = read(decisions.find_state, site), usage_of(service.pid)
+        yesterday = time.strftime("%F", time.gmtime(time.time() - 86_400))
+        row = f"gauge,date,rain_mm\ng{site[1:]},{yesterday},{rain_mm}\n"
+        (folder / "rain" / f"{site}.csv").write_text(row)
+        waited_s = wait_until(lambda: read(decisions.find_state, site) != old)
+        time.sleep(2)
+        return f"{usage_of(service.pid).since(before)}, scored after {waited_s:.1f} s"
+
     service = subprocess.Popen([*WARND, "run", "--config", config], stdout=DEVNULL, stderr=DEVNULL)
     try:
-        with Store(folder / "state", read_only=True) as store:
-            started_s = time.time()
-            wait_until(lambda: decisions.last_cycle_s(store) > started_s + 45)
-            time.sleep(15)
-            before = usage_of(service.pid)
-            time.sleep(60 * MINUTES)
-            print("an idle minute:", usage_of(service.pid).since(before, MINUTES))
+        started_s = time.time()
+        wait_until(lambda: read(decisions.last_cycle_s) > started_s + 45)
+        time.sleep(15)
+        before = usage_of(service.pid)
+        time.sleep(60 * MINUTES)
+        print("an idle minute:", usage_of(service.pid).since(before, MINUTES))
 
-            calm = (row.id for row in decisions.stored_states(store) if row.level == Level.NORMAL)
-            first, second, third, *_ = calm
-            yesterday = time.strftime("%F", time.gmtime(time.time() - 86_400))
-
-            def add_row(site, rain_mm):
-                old, before = decisions.find_state(store, site), usage_of(service.pid)
-                row = f"gauge,date,rain_mm\ng{site[1:]},{yesterday},{rain_mm}\n"
-                (folder / "rain" / f"{site}.csv").write_text(row)
-                waited_s = wait_until(lambda: decisions.find_state(store, site) != old)
-                time.sleep(2)
-                return f"{usage_of(service.pid).since(before)}, scored after {waited_s:.1f} s"
-
-            add_row(first, 0.01)  # the reader of files is imported
-            print("a new row:", add_row(second, 0.01))
-            print("a new row that brings a warning:", add_row(third, 200))
+        states = read(decisions.place_states).values()
+        first, second, third, *_ = (state.id for state in states if state.level == Level.NORMAL)
+        add_row(first, 0.01)  # the reader of files is imported
+        print("a new row:", add_row(second, 0.01))
+        print("a new row that brings a warning:", add_row(third, 200))
     finally:
         service.terminate()
         service.wait()
