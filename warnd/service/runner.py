@@ -33,7 +33,7 @@ from warnd.service.standby.state import take_role
 from warnd.service.standby.watch_on_primary import WatchOnPrimary
 from warnd.service.standby.watch_on_standby import WatchOnStandby
 from warnd.store import decisions, feeds, outbox
-from warnd.store.database import FILE_NAME, Store, StoreError
+from warnd.store.database import FILE_NAME, DiskFull, Store, StoreError, lack_of_space
 
 _USED_BY_THREADS = ("sqlite_utils", "warnd.ingest.feeds.http", "warnd.ingest.gauges.reader")
 _FEEDS_AT_ONCE = 64
@@ -216,6 +216,9 @@ class Service:
 
         try:
             self.upkeep.repairing(score)
+            # An idle cycle writes so little that it can still commit on a full disk.
+            space = lack_of_space(self.watchlist.settings.state_dir)
+            fault = space if isinstance(space, DiskFull) else fault
         except Exception as error:
             fault = error
             raise
