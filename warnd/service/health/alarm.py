@@ -2,10 +2,8 @@
 
 import sqlite3
 import uuid
-from collections import defaultdict
 from collections.abc import Callable
-from contextlib import closing
-from functools import partial
+from functools import cache, partial
 from hashlib import sha256
 
 import structlog
@@ -15,11 +13,11 @@ from warnd.config.settings import Settings
 from warnd.core.errors import InputError
 from warnd.core.languages import N_
 from warnd.core.levels import Level
-from warnd.core.threads import BackgroundTasks
 from warnd.core.times import Clock
 from warnd.core.units import HOUR_S, MINUTE_S
 from warnd.notify.channels.contract import ChannelSession
 from warnd.notify.channels.registry import channels_of
+from warnd.notify.senders import Senders
 from warnd.service.standby.failing import leaves_to_primary
 from warnd.store.database import FILE_NAME, explained
 from warnd.store.decisions import LONGEST_PAUSE_S
@@ -51,15 +49,17 @@ class Alarm:
     """
 
     def __init__(self, settings: Settings, clock: Clock) -> None:
-        self.clock, self.marks, self._sending = clock, Marks(settings.state_dir), BackgroundTasks()
+        self.clock, self.marks = clock, Marks(settings.state_dir)
+        self._sending = Senders(self._send, when_done=lambda: None)
+        self._unsent: dict[Route, Callable[[ChannelSession], None]] = {}
         self._cause, self._working = "", False
         self._ticked_s, self._patience_s = clock(), LONGEST_PAUSE_S
-        self._tried_s: dict[str, int] = {}
+        self._tried_s: dict[Route, int] = {}
         self.configure(settings)
 
     def configure(self, settings: Settings) -> None:
         """Take the recipients and channels of new settings."""
-        self.settings, self._channels = settings, channels_of(settings)
+        self.settings, self._sending.channels = settings, channels_of(settings)
 
     def note_start(self) -> None:
         """Note that the service is starting.
@@ -165,37 +165,45 @@ class Alarm:
         self, draft: Draft, is_due: Callable[[int | None], bool], note: Callable[[str], None]
     ) -> bool:
         """Send to each address that is due, by when it was told of an outage. False if none is."""
-        busy = self._sending.running()
-        due: dict[str, dict[Route, str]] = defaultdict(dict)
+        if self._sending.wait(0):  # any that is left had no thread to send it
+            self._unsent.clear()
+        busy, due = set(self._unsent), dict[Route, str]()
         for name, recipient in self.settings.recipients.items():
             for route in map(Route._make, recipient.addresses):
-                if is_due(self.marks.get(_told_mark(route))):
-                    # All mail shares one connection, as servers limit them.
-                    key = route.channel if route.channel == "email" else route.address
-                    due[key].setdefault(route, name)
-        for key in due.keys() - busy:
-            if abs(draft.at_s - self._tried_s.get(key, 0)) >= _RETRY_AFTER_S:
-                self._tried_s[key] = draft.at_s
-                self._sending.start(key, partial(self._send, draft, due[key], note))
+                if route not in busy and is_due(self.marks.get(_told_mark(route))):
+                    due.setdefault(route, name)
+        ready = [r for r in due if abs(draft.at_s - self._tried_s.get(r, 0)) >= _RETRY_AFTER_S]
+
+        @cache
+        def writer() -> Writer | None:
+            """Make the writer of this round, or none if the primary is left to speak."""
+            settings = self.settings
+            if draft.kind == "outage" and settings.is_standby and leaves_to_primary(settings):
+                return None
+            return Writer(settings, lambda fault: log.error("bad template", problem=str(fault)))
+
+        def send(route: Route, session: ChannelSession) -> None:
+            if words := writer():
+                message = words.write(draft._replace(recipient=due[route]))
+                session.send(route.address, Delivery(0, uuid.uuid4().hex, message))
+                note(_told_mark(route))
+                log.info("notice sent", to=route.address, subject=message.subject)
+
+        for route in ready:
+            self._tried_s[route], self._unsent[route] = draft.at_s, partial(send, route)
+        # As retries, mail starts on one connection, since servers limit them.
+        self._sending.add((route, route.channel == "email") for route in ready)
         return bool(due or busy)
 
-    def _send(self, draft: Draft, names: dict[Route, str], note: Callable[[str], None]) -> None:
-        """Send a notice to some addresses of one channel.
-
-        An address that fails is passed over until the next try.
-        """
-        if draft.kind == "outage" and self.settings.is_standby and leaves_to_primary(self.settings):
-            return
-        writer = Writer(self.settings, lambda fault: log.error("bad template", problem=str(fault)))
-        with closing(ChannelSession(self._channels[next(iter(names)).channel])) as session:
-            for route, name in names.items():
-                try:
-                    message = writer.write(draft._replace(recipient=name))
-                    session.send(route.address, Delivery(0, uuid.uuid4().hex, message))
-                    note(_told_mark(route))
-                    log.info("notice sent", to=route.address, subject=message.subject)
-                except Exception as error:  # whatever went wrong, the others must hear
-                    log.error("notice not sent yet", to=route.address, answer=str(error))
+    def _send(self, route: Route, session: ChannelSession) -> bool:
+        """Send its notice to one address. If that fails, it is passed over until the next try."""
+        try:
+            self._unsent[route](session)
+        except Exception as error:  # whatever went wrong, the others must hear
+            log.error("notice not sent yet", to=route.address, answer=str(error))
+        finally:
+            del self._unsent[route]
+        return True
 
 
 def _told_mark(route: Route) -> str:
