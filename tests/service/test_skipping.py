@@ -33,8 +33,9 @@ from warnd.service.sites import evaluations, schedule
 from warnd.service.sites.watchlist import GAUGE_FILES, build_watchlist, stored_name
 from warnd.store import decisions, earthquakes, feeds
 from warnd.store.database import Store
+from warnd.store.feeds import mark_watched
 from warnd.store.gauges import load_gauge_states
-from warnd.store.readings import Arrival, add_readings, mark_watched
+from warnd.store.readings import Arrival, add_readings
 
 SETTINGS = """timezone = "Asia/Kolkata"
 [maildir]

@@ -12,6 +12,7 @@ from apscheduler.schedulers.background import BackgroundScheduler
 from warnd.core.errors import InputError
 from warnd.core.threads import BackgroundTasks
 from warnd.core.units import MINUTE_S
+from warnd.service.feeds.old_forecasts import thin_forecasts_if_due
 from warnd.service.health import systemd
 from warnd.service.health.heartbeat import Heartbeat
 from warnd.service.runner import Service, load_checked
@@ -94,6 +95,7 @@ class Daemon:
         later = partial(self.scheduler.add_job, trigger="interval", seconds=MINUTE_S)
         later(service.catch_up)
         later(partial(start, "upkeep", service.upkeep.inspect_if_due))
+        later(partial(start, "old forecasts", self._thin_forecasts))
 
     def _awaiting_first_runs(self) -> bool:
         """Say whether a first cycle should still wait for the gauge files or a background job."""
@@ -111,6 +113,9 @@ class Daemon:
         if not self.service.is_failing:
             settings, now_s = self.service.watchlist.settings, self.service.clock()
             self.background.start("heartbeat", partial(self.heartbeat.beat, settings, now_s))
+
+    def _thin_forecasts(self) -> None:
+        thin_forecasts_if_due(self.service.watchlist, self.service.clock())
 
     def _retry(self) -> None:
         with self.service.store() as store:

@@ -75,7 +75,9 @@ class Store:
                 self._connection.row_factory = sqlite3.Row
                 self.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
                 self.execute(f"PRAGMA wal_autocheckpoint = {_LOG_BYTES // PAGE_BYTES}")
-                self.execute(f"PRAGMA journal_size_limit = {2 * _LOG_BYTES}")
+                self.execute(
+                    "PRAGMA journal_size_limit = 0"
+                )  # a log that is reused would hide a full disk
                 if self.version() < len(MIGRATIONS) and not any_format:
                     self._turn_to_upgraded_copy() if read_only else self._upgrade()
                 on_failure.pop_all()

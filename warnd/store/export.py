@@ -11,7 +11,6 @@ from warnd.core.levels import Level
 from warnd.core.readings import Quality, ends_s
 from warnd.store import packed
 from warnd.store.database import Store
-from warnd.store.pack_format import decode_origins, decode_readings
 from warnd.store.readings import StoredSource, all_sources
 
 _READING_COLUMNS = ["source", "start", "end", "value", "unit", "quality", "arrived", "origin"]
@@ -35,13 +34,15 @@ def _readings(
 ) -> Iterator[tuple[int, int, tuple[Any, ...]]]:
     """Yield a source's rows, each after its arrival's number and its position in that arrival."""
     per_unit, unit = (1e6, "m3/m3") if source.feed == "smap" else (1e3, "mm")
-    for pack_id in packed.pack_ids(store, source.id, first_s, stop_s):
+    for pack_id in packed.pack_ids(store, source.id, first_s):
         if not (pack := packed.sound_copy(store, pack_id)):
             raise packed.loss(store, source.id)
+        if pack.first_start_s >= stop_s:
+            continue
         yield pack.first_arrival, -1, ()  # so that it is not unpacked before its turn
-        rows = decode_readings([pack.readings])
+        rows, origins = pack.unpacked()
         rows = rows[(rows["start_s"] >= first_s) & (rows["start_s"] < stop_s)]
-        origins = decode_origins(pack.origins).of_arrivals(rows["arrival"])
+        origins = origins.of_arrivals(rows["arrival"])
         start, end, arrived = (
             np.datetime_as_string(at_s.astype("datetime64[s]"), timezone="UTC").tolist()
             for at_s in (rows["start_s"], ends_s(rows), rows["arrived_s"])

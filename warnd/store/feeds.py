@@ -47,7 +47,8 @@ def save_receipts(store: Store, feed: str, receipts: Mapping[str, str | None]) -
         if value is None:
             store.execute("DELETE FROM receipts WHERE feed = ? AND key = ?", feed, key)
         else:
-            store.execute("INSERT OR REPLACE INTO receipts VALUES (?, ?, ?)", feed, key, value)
+            sql = "INSERT INTO receipts VALUES (?1, ?2, ?3) ON CONFLICT (feed, key) DO UPDATE"
+            store.execute(f"{sql} SET value = ?3", feed, key, value)
 
 
 def save_changed_receipts(store: Store, feed: str, receipts: Mapping[str, str | None]) -> None:

@@ -20,9 +20,10 @@ _STEPPED = ("start_s", "arrived_s", "arrival")
 _SHARED = ("arrived_s", "length_s", "arrival", "rank", "quality", "imported")
 _RUN = np.dtype([("count", "<i4"), *((name, READING[name]) for name in ("start_s", *_SHARED))])
 _VALUE = np.dtype("<i4")
-_STAMP = np.dtype([("arrival", "<i4"), ("written", "<i8"), ("name", "<i4"), ("position", "<i4")])
+_STAMP = np.dtype([("written", "<i8"), ("name", "<i4"), ("position", "<i4")])
+_NO_FILE = np.iinfo(np.int64).min
 _COUNTS = struct.Struct("<II")
-_LEVEL = 3  # of zlib. Higher levels save a twentieth, in thrice the time
+_LEVEL = 3  # of zlib; higher levels are slower, and gain little
 
 
 class Origin(NamedTuple):
@@ -105,30 +106,39 @@ def decode_readings(packs: Sequence[bytes]) -> Readings:
     return readings
 
 
-def encode_origins(origins: Origins) -> bytes:
-    """Compress the origins of one or more arrivals."""
+def encode_origins(readings: Readings, origins: Origins) -> bytes:
+    """Compress the origins of one or more readings."""
+    arrivals, arrived_bits = _arrivals(readings)
+    origins = origins.of_arrivals(arrivals)
     numbers = {name: number for number, name in enumerate(dict.fromkeys(origins.name.tolist()))}
-    stamps = np.empty(len(origins.arrival), _STAMP)
-    stamps["arrival"], stamps["position"] = _steps(origins.arrival), origins.position
-    stamps["written"] = _steps(origins.written_s.view(np.int64))  # its bits, so none is lost
+    stamps = np.empty(len(arrivals), _STAMP)
+    # A file was written just before it arrived. The bits of the two times differ little, exactly.
+    stamps["written"] = np.where(
+        np.isnan(origins.written_s), _NO_FILE, arrived_bits - origins.written_s.view(np.int64)
+    )
     stamps["name"] = _steps(np.array([numbers[name] for name in origins.name.tolist()]))
+    stamps["position"] = origins.position
     # The full stop keeps a name's last bytes from being taken for padding.
     names = np.array([f"{name}.".encode(errors="surrogatepass") for name in numbers])
     return _compressed(stamps, names)
 
 
-def decode_origins(pack: bytes) -> Origins:
-    """Read the origins of a pack's arrivals."""
+def decode_origins(readings: Readings, pack: bytes) -> Origins:
+    """Read the origins of a pack's readings."""
+    arrivals, arrived_bits = _arrivals(readings)
     stamp_planes, name_planes = _planes(pack, _STAMP.itemsize)
     stamps = _records([stamp_planes], _STAMP)
     padded = _records([name_planes], np.dtype(f"S{len(name_planes)}")).tolist()
     names = np.array([name[:-1].decode(errors="surrogatepass") for name in padded], object)
-    return Origins(
-        stamps["arrival"].cumsum(dtype=np.int32),
-        names[stamps["name"].cumsum()],
-        stamps["written"].cumsum().view(np.float64),
-        stamps["position"],
-    )
+    written_s = (arrived_bits - stamps["written"]).view(np.float64)
+    written_s[stamps["written"] == _NO_FILE] = np.nan
+    return Origins(arrivals, names[stamps["name"].cumsum()], written_s, stamps["position"])
+
+
+def _arrivals(readings: Readings) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
+    """The number of each arrival, and the bits of the end of the second in which it came."""
+    arrivals, firsts = np.unique(readings["arrival"], return_index=True)
+    return arrivals, (readings["arrived_s"][firsts] + 1.0).view(np.int64)
 
 
 def _steps(column: NDArray) -> NDArray:

@@ -27,7 +27,8 @@ COPIES = PACKS, SPARE_PACKS = "packs", "spare_packs"
 # Small enough that a cycle reads little more than its window, whatever the history behind it.
 READINGS_PER_PACK = 4096
 # Larger packs take less room for each reading, but an open one costs more to write again.
-SEALED_FROM_BYTES = 1500
+# SQLite fits a row of just over this size into two pages, and a corner of a third.
+SEALED_FROM_BYTES = 2120
 # An open pack's id is minus its source's, so that it stays in its place and needs no index.
 _OF_SOURCE = """SELECT * FROM packs WHERE id > 0 AND source = ?1 AND last_end_s > ?2
     UNION ALL SELECT * FROM packs WHERE id = -?1"""
@@ -56,6 +57,11 @@ class Pack(NamedTuple):
         is_whole = isinstance(self.readings, bytes) and isinstance(self.origins, bytes)
         return is_whole and self.checksum == self.checksummed().checksum
 
+    def unpacked(self) -> tuple[Readings, Origins]:
+        """Give its readings and their origins."""
+        readings = decode_readings([self.readings])
+        return readings, decode_origins(readings, self.origins)
+
     def checksummed(self) -> "Pack":
         """Give it the checksum of its content."""
         checksum = zlib.crc32(self.readings, zlib.crc32(b"%r" % (self[1:6],)))
@@ -81,7 +87,7 @@ def load_origins(
 ) -> Origins:
     """Load the origins of the readings that `load` gives, and of a few before them."""
     packs = _sound_packs(store, source_id, since_s, despite_loss)
-    return Origins.joined([decode_origins(pack.origins) for pack in packs])
+    return Origins.joined([pack.unpacked()[1] for pack in packs])
 
 
 def origins_near(store: Store, first_arrival: int, last_arrival: int) -> Iterator[Origins]:
@@ -90,13 +96,13 @@ def origins_near(store: Store, first_arrival: int, last_arrival: int) -> Iterato
     sql = f"{sql.format('', '<')} UNION ALL {sql.format('INDEXED BY packs_by_time', '>')}"
     for pack_id in store.column(sql, first_arrival, last_arrival):
         if pack := sound_copy(store, pack_id):
-            yield decode_origins(pack.origins)
+            yield pack.unpacked()[1]
 
 
-def pack_ids(store: Store, source_id: int, since_s: int, until_s: int = NEVER_S) -> list[int]:
-    """List a source's packs that bear on a period, in order of arrival."""
-    sql = f"SELECT id FROM ({_OF_SOURCE}) WHERE first_start_s < ?3 ORDER BY id < 0, id"
-    return store.column(sql, source_id, since_s, until_s)
+def pack_ids(store: Store, source_id: int, since_s: int = LONG_AGO_S) -> list[int]:
+    """List a source's packs that may end after `since_s`, in order of arrival."""
+    sql = f"SELECT id FROM ({_OF_SOURCE}) ORDER BY id < 0, id"
+    return store.column(sql, source_id, since_s)
 
 
 def sound_copy(store: Store, pack_id: int) -> Pack | None:
@@ -115,8 +121,9 @@ def loss(store: Store, source_id: int) -> LostReadings:
 def append(store: Store, source_id: int, readings: Readings, origins: Origins) -> None:
     """Add readings to a source's packs, filling its open pack first."""
     if last := sound_copy(store, -source_id):
-        readings = np.concatenate([decode_readings([last.readings]), readings], dtype=READING)
-        origins = Origins.joined([decode_origins(last.origins), origins])
+        earlier, earlier_origins = last.unpacked()
+        readings = np.concatenate([earlier, readings], dtype=READING)
+        origins = Origins.joined([earlier_origins, origins])
     elif store.value("SELECT 1 FROM packs WHERE id = ?", -source_id):
         # It is sealed as it is, so that its loss is not taken for a gap in the record.
         sql = "UPDATE packs SET id = ?, source = ?2, last_end_s = coalesce(last_end_s, ?) "
@@ -133,11 +140,13 @@ def append(store: Store, source_id: int, readings: Readings, origins: Origins) -
 
 def take_out(store: Store, source_id: int, since_s: int = LONG_AGO_S) -> tuple[Readings, Origins]:
     """Remove a source's packs, from the first that ends after `since_s`, and give their content."""
-    every = _sound_packs(store, source_id, LONG_AGO_S, despite_loss=False, checked=False)
-    first = next((n for n, pack in enumerate(every) if pack.last_end_s > since_s), len(every))
-    packs = every[first:]
-    _delete(store, [pack.id for pack in packs])
-    origins = Origins.joined([decode_origins(pack.origins) for pack in packs])
+    every, first = pack_ids(store, source_id), _sound_packs(store, source_id, since_s)[:1]
+    ids = every[every.index(first[0].id) :] if first else []
+    packs = [pack for pack_id in ids if (pack := sound_copy(store, pack_id))]
+    if len(packs) < len(ids):
+        raise loss(store, source_id)
+    _delete(store, ids)
+    origins = Origins.joined([pack.unpacked()[1] for pack in packs])
     return decode_readings([pack.readings for pack in packs]), origins
 
 
@@ -148,7 +157,7 @@ def write(store: Store, pack: Pack, tables: Collection[str] = COPIES) -> None:
 
 
 def _sound_packs(
-    store: Store, source_id: int, since_s: int, despite_loss: bool, checked: bool = True
+    store: Store, source_id: int, since_s: int, despite_loss: bool = False
 ) -> list[Pack]:
     """A source's packs that end after `since_s`, in order of arrival, from whichever copy."""
     with store.transaction(writing=False):
@@ -160,16 +169,16 @@ def _sound_packs(
     if None in found:
         if not despite_loss:
             raise loss(store, source_id)
-    elif checked and max([since_s, *(pack.last_end_s for pack in packs)]) < (reached_s or since_s):
+    elif max([since_s, *(pack.last_end_s for pack in packs)]) < (reached_s or since_s):
         raise sqlite3.DatabaseError("a pack of readings is missing")
     return packs
 
 
 def _packed(source_id: int, readings: Readings, origins: Origins) -> Pack:
     """Make an open pack."""
-    arrivals = np.unique(readings["arrival"])
-    extent = readings["start_s"].min(), ends_s(readings).max(), arrivals[0], arrivals[-1]
-    content = encode_readings(readings), encode_origins(origins.of_arrivals(arrivals))
+    arrivals = readings["arrival"]
+    extent = readings["start_s"].min(), ends_s(readings).max(), arrivals.min(), arrivals.max()
+    content = encode_readings(readings), encode_origins(readings, origins)
     first_start_s, last_end_s, first_arrival, last_arrival = map(int, extent)
     return Pack(
         -source_id, source_id, first_start_s, last_end_s, first_arrival, last_arrival, 0, *content

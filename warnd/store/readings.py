@@ -160,15 +160,6 @@ def append(
     packed.append(store, _note_source(store, name, arrival, new), new, origin)
 
 
-def mark_watched(store: Store, feed: str, now_s: int) -> None:
-    """Note when the service first pulled each of a feed's sources. Until then, all is history."""
-    store.execute(
-        "UPDATE sources SET watched_since_s = ? WHERE feed = ? AND watched_since_s IS NULL",
-        now_s,
-        feed,
-    )
-
-
 def mark_scored(store: Store, arrival_id: int) -> None:
     """Note that a cycle has seen all the readings up to an arrival."""
     store.execute(

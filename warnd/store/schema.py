@@ -274,6 +274,17 @@ ALTER TABLE sources ADD COLUMN last_arrived_s INTEGER NOT NULL DEFAULT 0;
 UPDATE sources SET
     last_arrived_s = coalesce((SELECT at_s FROM arrivals WHERE id = sources.last_arrival), 0);
 
+-- With row ids, a value is changed in its place, and only one near a page long needs a second page.
+ALTER TABLE receipts RENAME TO old_receipts;
+CREATE TABLE receipts (
+    feed TEXT NOT NULL,
+    key TEXT NOT NULL,
+    value TEXT NOT NULL,
+    PRIMARY KEY (feed, key)
+);
+INSERT INTO receipts SELECT * FROM old_receipts;
+DROP TABLE old_receipts;
+
 -- Format 1 made these two when they were first needed.
 CREATE TABLE IF NOT EXISTS attachments (message, name, content);
 CREATE TABLE IF NOT EXISTS forecasts (
@@ -283,7 +294,7 @@ CREATE TABLE IF NOT EXISTS forecasts (
     issued_s INTEGER NOT NULL,
     known_s INTEGER NOT NULL,
     periods INTEGER NOT NULL,
-    amounts BLOB NOT NULL             -- compressed rows: starts and ends after the issue; members
+    amounts BLOB NOT NULL             -- see `forecasts.encode_amounts`
 );
 CREATE INDEX IF NOT EXISTS forecasts_by_time ON forecasts (source, last_end_s);
 

@@ -20,6 +20,7 @@ from warnd.core.readings import READING
 from warnd.store import packed
 from warnd.store.contents import add_contents
 from warnd.store.database import FILE_NAME, LOCK_FILE_NAME, DiskFull, Store, StoreError
+from warnd.store.forecasts import encode_amounts
 from warnd.store.pack_format import Origins
 from warnd.store.readings import ENTRY_ORIGIN
 from warnd.store.schema import FORMAT_1_LEFTOVERS, MIGRATIONS
@@ -41,6 +42,7 @@ def migrate(store: Store) -> None:
             if version == 1:
                 _pack_readings(store)
                 _share_contents(store)
+                _recode_forecasts(store)
                 store.execute_script(FORMAT_1_LEFTOVERS)
         store.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
 
@@ -67,6 +69,8 @@ def require_room(store: Store) -> None:
             return
         readings = store.value("SELECT max(rowid) FROM readings") or 0
         bulk = store.value("SELECT total(length(image)) + 4000 * count(*) FROM messages")
+        if store.value("SELECT 1 FROM sqlite_master WHERE name = 'forecasts'"):
+            bulk += store.value("SELECT total(length(amounts)) FROM forecasts")
     needed = _SPARE_ROOM_BYTES + _ROOM_PER_READING * readings + 2 * int(bulk)
     if (free := shutil.disk_usage(store.path.parent).free) < needed:
         cause = f"its upgrade needs {needed >> 20} MiB, and the disk has {free >> 20} MiB free"
@@ -117,6 +121,18 @@ def _origins(store: Store, arrivals: NDArray[np.int32]) -> Origins:
         raise sqlite3.DatabaseError("it is damaged, in arrivals")
     positions = np.zeros(len(rows), np.int32)
     return Origins(ids.astype(np.int32), names, written_s.astype(float), positions)
+
+
+def _recode_forecasts(store: Store) -> None:
+    """Compress each ensemble as format 2 does. One that is damaged stays so, and is left out."""
+    for number in store.column("SELECT id FROM forecasts"):
+        sql = "SELECT periods, amounts FROM forecasts WHERE id = ?"
+        periods, amounts = store.execute(sql, number).fetchone()
+        with suppress(zlib.error, TypeError, ValueError):
+            amounts = encode_amounts(
+                np.frombuffer(zlib.decompress(amounts), "<i4").reshape(-1, periods)
+            )
+            store.execute("UPDATE forecasts SET amounts = ? WHERE id = ?", amounts, number)
 
 
 def _share_contents(store: Store) -> None:

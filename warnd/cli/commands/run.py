@@ -19,24 +19,26 @@ def command(config: Path | None, once: bool) -> None:
 
     configure_logs()
     with guarded(config, once, wall_clock) as (settings, alarm):
+        from warnd.service.feeds.old_forecasts import thin_forecasts_if_due
         from warnd.service.health.heartbeat import Heartbeat
         from warnd.service.runner import Service, checked
         from warnd.store import outbox
 
         service = Service(checked(settings), wall_clock, alarm)
-        if not once:
-            from warnd.service.daemon import Daemon
-            from warnd.web.process import ConsoleProcess
-
-            # While one connection stays open, SQLite need not make its log anew at every poll.
-            with service.store(), ConsoleProcess(lambda: service.watchlist.settings):
-                Daemon(service).run()
-            return
-        started_s = service.clock()
-        service.run_once()
-        if not service.is_failing:
-            Heartbeat().beat(settings, service.clock())
-        service.upkeep.inspect_if_due()
+        # While one connection stays open, SQLite need not make its log anew at every step.
         with service.store() as store:
+            if not once:
+                from warnd.service.daemon import Daemon
+                from warnd.web.process import ConsoleProcess
+
+                with ConsoleProcess(lambda: service.watchlist.settings):
+                    Daemon(service).run()
+                return
+            started_s = service.clock()
+            service.run_once()
+            if not service.is_failing:
+                Heartbeat().beat(settings, service.clock())
+            service.upkeep.inspect_if_due()
+            thin_forecasts_if_due(service.watchlist, service.clock())
             undelivered = outbox.undelivered(store, started_s)
     sys.exit(1 if undelivered else 0)
