@@ -1,5 +1,6 @@
 """When warnd cannot score for five minutes, people hear of it: once, hourly, and when it ends."""
 
+import os
 import shutil
 import sqlite3
 from contextlib import closing, contextmanager, suppress
@@ -128,6 +129,13 @@ def test_a_failure_is_told_after_five_minutes_and_so_is_its_end(station, fault):
         assert run(station, 6) == []
     assert sorted(run(station, 7, expect=0)) == [WARNING, UP]
     assert run(station, 8, expect=0) == []
+
+
+def test_a_full_disk_is_told_though_cycles_still_commit(station, monkeypatch):
+    no_room = os.statvfs_result((4096, 4096, 1000, 0, 0, 9, 9, 9, 0, 255))
+    monkeypatch.setattr(os, "statvfs", lambda folder: no_room)
+    assert run(station, 4, expect=0) == [WARNING]
+    assert run(station, 5, expect=0) == [DOWN]
 
 
 def test_every_channel_is_told_though_no_file_can_be_written(station):

@@ -4,8 +4,9 @@ Read these three first:
 
 - `daemon` is the timetable.
 - `runner` has the steps that it calls: pull a feed or run a job, and then score and send.
-- `cycle` is one cycle: evaluate every place, apply the alert policy, and commit the result with
-  its messages. Start at `Scorer.score`; `policy_state`, `digest` and `links` serve it.
+- `cycle` is one cycle: evaluate the sites that may have changed, apply the alert policy, and commit
+  the result with its messages. Start at `Scorer.score`. `situation` carries what it found to the
+  next cycle, and `policy_state`, `digest` and `links` serve it.
 
 What runs when, each in a thread of its own:
 

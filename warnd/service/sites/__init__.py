@@ -3,6 +3,6 @@
 Start with `watchlist`, the sites as the settings give them, which `validation` checks. `records`
 loads their readings, with `source_changes` for former sources, and `assessment` gives their
 levels. `evaluations` describes those, `reports` presents them, and `susceptibility` words the maps.
-`outlooks` carries them on with the forecast.
-`source_problems` lists the sources that are silent or doubtful.
+`outlooks` carries them on with the forecast. `schedule` says which sites a cycle must score.
+`source_problems` lists the sources that are silent or doubtful, and `gauge_states` every gauge.
 """
