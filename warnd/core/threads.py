@@ -20,14 +20,17 @@ class BackgroundTasks:
         self._lock = Lock()
         self._logged: dict[Hashable, tuple[str, float]] = {}  # each key's last failure, and when
 
-    def start(self, key: Hashable, work: Callable[[], object]) -> bool:
-        """Start the work, unless the last with this key is still going."""
+    def start(self, key: Hashable, work: Callable[[], object], kind: Hashable = None) -> bool:
+        """Start the work, unless the last with this key is still going.
+
+        Its failure is logged under its `kind`, if its key is never used again.
+        """
 
         def run() -> None:
             try:
                 work()
             except Exception as error:
-                self._log_failure(key, error)
+                self._log_failure(kind or key, error)
             finally:
                 with self._lock:
                     del self._threads[key]

@@ -14,6 +14,7 @@ from warnd.alerts.wording import Draft
 from warnd.config.loading import LoadedSettings
 from warnd.core.messages import Kind
 from warnd.core.units import DAY_S
+from warnd.service.health.disk import disk_space
 from warnd.service.sites.source_problems import SOURCES
 from warnd.service.sites.watchlist import GAUGE_FILES
 from warnd.service.standby.state import read_pair
@@ -71,6 +72,7 @@ def draft_digests(
         for subject, text in of_sources.items()
     ]
     pair = read_pair(store, settings, now_s)
+    disk = disk_space(store.path.parent, store).text
     for name, recipient in audience.recipients.items():
         places = audience.places_of(name)
         if not (recipient.digest and places):
@@ -90,7 +92,9 @@ def draft_digests(
             problems=problems,
             undelivered=outbox.undelivered(store, max(min(last_s, last_cycle_s), oldest_s)),
         )
-        yield draft._replace(facts=draft.facts | {"standby": pair.sentence if pair else ""})
+        yield draft._replace(
+            facts=draft.facts | {"disk": disk, "standby": pair.sentence if pair else ""}
+        )
 
 
 def _notice(decision: Decision) -> Notice:

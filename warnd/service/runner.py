@@ -5,8 +5,9 @@ from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from functools import partial
 from importlib import import_module
+from itertools import count
 from pathlib import Path
-from threading import BoundedSemaphore, RLock
+from threading import BoundedSemaphore, Event, RLock
 
 from warnd.alerts.samples import check_templates
 from warnd.config.loading import LoadedSettings
@@ -14,6 +15,7 @@ from warnd.core.threads import BackgroundTasks, repeating
 from warnd.core.times import Clock, wall_clock
 from warnd.core.units import HOUR_S, MINUTE_S
 from warnd.ingest.feeds.contract import Feed
+from warnd.ingest.feeds.gauges.turns import Turns
 from warnd.ingest.settings import load_settings
 from warnd.notify.cap.feed import keep_folder
 from warnd.notify.courier import Courier
@@ -23,12 +25,13 @@ from warnd.service.feeds.gauge_renames import follow_renames
 from warnd.service.feeds.registry import gauge_files, other_feeds
 from warnd.service.health.alarm import LONGEST_STEP_S, Alarm
 from warnd.service.health.database import UPKEEP, Upkeep
+from warnd.service.health.disk import note_free_space
 from warnd.service.health.startup import remember_contacts
 from warnd.service.jobs.job import Job, JobContext, run_job
 from warnd.service.jobs.registry import background_jobs
 from warnd.service.sites.source_problems import SOURCES
 from warnd.service.sites.validation import check_watchlist
-from warnd.service.sites.watchlist import Watchlist, build_watchlist
+from warnd.service.sites.watchlist import Watchlist, build_watchlist, feed_of_gauge
 from warnd.service.standby.state import take_role
 from warnd.service.standby.watch_on_primary import WatchOnPrimary
 from warnd.service.standby.watch_on_standby import WatchOnStandby
@@ -39,6 +42,7 @@ _USED_BY_THREADS = ("sqlite_utils", "warnd.ingest.feeds.http", "warnd.ingest.gau
 _FEEDS_AT_ONCE = 64
 _FEED_GRACE_S = 5  # how long one cycle waits for feeds before it scores without them
 _FEED_LIMIT_S = HOUR_S
+_OVERTAKE_TICK_S = 0.1
 _DELIVERY_LIMIT_S = 600
 
 
@@ -83,12 +87,13 @@ class Service:
         self.fresh_starts = 0  # how often every feed has had to be looked at again
         self._awake_s, self._files_read_s, self._looking = clock(), 0, RLock()
         self._turns = BoundedSemaphore(_FEEDS_AT_ONCE)
+        self._gauge_turns, self._file_pulls, self._files_brought_rain = Turns(), count(), Event()
         self.upkeep.start()
         self.configure(watchlist)
 
     def configure(self, watchlist: Watchlist) -> None:
         """Take new settings: all of them or, if this raises, none."""
-        files, scorer = gauge_files(watchlist), Scorer(watchlist)
+        files, scorer = gauge_files(watchlist, self._gauge_turns), Scorer(watchlist)
         tasks: list[Feed | Job] = [files, *other_feeds(watchlist), *background_jobs(watchlist)]
         if watchlist.settings.is_standby:
             tasks.append(WatchOnPrimary(watchlist))
@@ -141,11 +146,23 @@ class Service:
 
     def _start_afresh(self) -> None:
         self.catching_up = {task.name for task in self.tasks}
+        self._gauge_turns.start_afresh(gauge.id for gauge in self.files.gauges)
         self.fresh_starts += 1
 
     def start_pull(self, task: Feed | Job) -> None:
         """Start a task's pull, or run, in the background, unless its last run is still going."""
-        self._running.start(task.name, partial(self.pull, task))
+        is_files = task.name == self.files.name
+        pull = partial(self._pull_files, self.pull) if is_files else partial(self.pull, task)
+        self._running.start(task.name, pull)
+
+    def _pull_files(self, pull: Callable[[Feed], None]) -> None:
+        """Pull the gauge files, and leave each gauge that is slow to finish in the background."""
+        while True:
+            key = f"{self.files.name}, pull {next(self._file_pulls)}"
+            self._running.start(key, partial(pull, self.files), kind=self.files.name)
+            while not self._gauge_turns.overtake():
+                if self._running.wait(_OVERTAKE_TICK_S, only=key):
+                    return
 
     def catch_up(self) -> None:
         """Start each task that is behind, without waiting for its turn."""
@@ -157,14 +174,20 @@ class Service:
         """Pull a feed or run a background job, and ask for a cycle if one is now due."""
         is_files = task.name == self.files.name
         # Files that land together are scored together; a slow feed is scored as it goes.
-        on_readings = (lambda: None) if is_files else self.request_cycle
+        on_readings = self._files_brought_rain.set if is_files else self.request_cycle
 
         def work() -> pulling.Outcome:
             is_job = isinstance(task, Job)  # its messages, unlike readings, cannot be read again
             with nullcontext() if is_files else self._turns, self.store(durable=is_job) as store:
                 if isinstance(task, Job):
                     return run_job(store, task, JobContext(self.clock))
-                return pulling.pull(store, task, self.clock, on_readings=on_readings)
+                return pulling.pull(
+                    store,
+                    task,
+                    self.clock,
+                    on_readings=on_readings,
+                    unread_gauges=self._gauge_turns.unread,
+                )
 
         self.look_at_clock()
         fresh_starts, readings, fault = self.fresh_starts, 0, None
@@ -176,7 +199,11 @@ class Service:
                 fault = error
             raise
         finally:
-            if self._note_run(task, fresh_starts, fault) or readings:
+            is_news = self._note_run(task, fresh_starts, fault) or readings > 0
+            if is_files and self._files_brought_rain.is_set():  # perhaps in a pull now overtaken
+                self._files_brought_rain.clear()
+                is_news = True
+            if is_news:
                 self.request_cycle()
 
     def _note_run(self, task: Feed | Job, fresh_starts: int, fault: Exception | None) -> bool:
@@ -193,17 +220,27 @@ class Service:
                 return was_sound
             if fault or fresh_starts != self.fresh_starts:
                 return False
-            self.task_faults.pop(task.name, None)
             if task is self.files:
-                self._files_read_s = now_s
+                if task.name in self.task_faults and self._gauge_turns.awaited():
+                    return False  # the gauge that was passed over may be the one that fails
+                if len(self._gauge_turns.unread()) < max(len(self.files.gauges), 1):
+                    self._files_read_s = now_s
+            self.task_faults.pop(task.name, None)
             was_behind = task.name in self.catching_up
             self.catching_up.discard(task.name)
             return was_behind
 
+    def _behind(self) -> set[str]:
+        """Name the tasks that are catching up, and the gauges whose files are still being read."""
+        gauges = self._gauge_turns.awaited()
+        if self.files.name in self.catching_up:
+            gauges = [gauge.id for gauge in self.files.gauges]
+        return self.catching_up | set(map(feed_of_gauge, gauges))
+
     def score_and_send(self) -> None:
         """Run one cycle on what is stored, and start sending its messages in the background."""
         with self._looking:
-            now_s, behind = self.look_at_clock(), set(self.catching_up)
+            now_s, behind = self.look_at_clock(), self._behind()
             fault = next(iter(self.task_faults.values()), None)
             files_are_read = now_s - self._files_read_s <= MINUTE_S
 
@@ -213,6 +250,7 @@ class Service:
                     self.scorer.score(store, now_s, behind)
                 finally:
                     self.courier.dispatch(store)
+                note_free_space(store, now_s)
 
         try:
             self.upkeep.repairing(score)
@@ -251,7 +289,7 @@ class Service:
         for task in self.tasks:
             if task is not self.files:
                 self.start_pull(task)
-        self._pull_files()
+        self._pull_files(self._pull_quietly)
         for name, head_start_s in self.head_starts_s.items():
             self._running.wait(head_start_s, only=name)
         if not self._running.wait(_FEED_GRACE_S):
@@ -259,17 +297,19 @@ class Service:
                 self.score_and_send()
                 if self._running.wait(MINUTE_S):
                     break
-                self._pull_files()
+                self._pull_files(self._pull_quietly)
             self._finish_sending()
-            self._pull_files()
+            self._pull_files(self._pull_quietly)
         if fresh_starts != self.fresh_starts:
             self.catch_up()
             self._running.wait(MINUTE_S)
+        if self._gauge_turns.awaited():  # those that waited for a slow share
+            self._pull_files(self._pull_quietly)
         self.score_and_send()
 
-    def _pull_files(self) -> None:
+    def _pull_quietly(self, feed: Feed) -> None:
         with suppress(Exception):  # it is in `task_faults`, and what is stored can still be scored
-            self.pull(self.files)
+            self.pull(feed)
 
     def _finish_sending(self) -> None:
         self.courier.wait(_DELIVERY_LIMIT_S)

@@ -9,6 +9,7 @@ from warnd.config.settings import Settings
 from warnd.core import times
 from warnd.core.levels import DataState, Level
 from warnd.core.units import DAY_S, HOUR_S
+from warnd.service.health.disk import DiskSpace, disk_space
 from warnd.service.standby.state import Pair, read_pair
 from warnd.store import actions, decisions, feeds, outbox
 from warnd.store.database import FILE_NAME, DiskFull, Store, explained, lack_of_space
@@ -32,6 +33,7 @@ class Status:
     pending: list[str] = field(default_factory=list)  # actions since the last cycle
     gauges: list[GaugeState] = field(default_factory=list)
     fault: str = ""  # why the service cannot score or store readings
+    disk: DiskSpace | None = None
     pair: Pair | None = None
 
     @property
@@ -57,6 +59,7 @@ class Status:
             "stalled": self.stalled,
             "fault": self.fault or None,
             "standby": self.pair and self.pair._asdict(),
+            "disk": self.disk and self.disk._asdict() | {"days_left": self.disk.days_left},
             "pending": self.pending,
             "gauges": [gauge._asdict() for gauge in self.gauges],
             "problems": [problem._asdict() for problem in self.problems],
@@ -100,6 +103,8 @@ class Status:
             ]
             yield from (f"    {line}" for line in lines)
         yield from self._gauge_lines()
+        if self.disk:
+            yield f"\n{self.disk.text}"
         for sentence in self.pending:
             yield f"\nNot yet in effect: {sentence}"
         for problem in self.problems:
@@ -123,7 +128,7 @@ def read_status(settings: Settings, now_s: int) -> Status:
         status = _stored(settings, now_s) if (state_dir / FILE_NAME).exists() else None
     except sqlite3.Error as error:
         raise explained(error, state_dir / FILE_NAME) from None
-    status = status or Status(settings, now_s)
+    status = status or Status(settings, now_s, disk=disk_space(state_dir, None))
     status.fault = Marks(state_dir).fault()
     if status.stalled and isinstance(space := lack_of_space(state_dir), DiskFull):
         status.fault = str(space)
@@ -143,6 +148,7 @@ def _stored(settings: Settings, now_s: int) -> Status:
             outbox.undelivered(store, now_s - _REFUSALS_SHOWN_S),
             [action.detail["sentence"] for action in since[::-1] if action.kind != "landslide"],
             load_gauge_states(store),
+            disk=disk_space(settings.state_dir, store),
             pair=read_pair(store, settings, now_s),
         )
 

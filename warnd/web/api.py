@@ -14,6 +14,8 @@ from prometheus_client.registry import Collector
 
 from warnd.core import times
 from warnd.core.levels import DataState, Level
+from warnd.core.units import DAY_S
+from warnd.service.health.disk import disk_space
 from warnd.service.standby.state import PairState
 from warnd.service.status import Status, read_status
 from warnd.store import feeds, journal, outbox
@@ -122,7 +124,16 @@ class _Metrics(Collector):
         if pair := service.pair:
             states_now = {state: int(state == pair.state) for state in get_args(PairState)}
             yield _gauge("standby", "1 for the standby's state, as seen here", "state", states_now)
+        yield from _disk_metrics()
         yield from _delivery_metrics(service.now_s)
+
+
+def _disk_metrics() -> Iterator[Metric]:
+    disk = disk_space(console.settings.state_dir, request_store())
+    yield GaugeMetricFamily("warnd_disk_free_bytes", "On the state folder's disk", disk.free_bytes)
+    if disk.days_left is not None:
+        meaning = "How long that lasts at the usual rate"
+        yield GaugeMetricFamily("warnd_disk_left_seconds", meaning, disk.days_left * DAY_S)
 
 
 def _delivery_metrics(now_s: int) -> Iterator[Metric]:

@@ -1,6 +1,7 @@
 """The pages that only read."""
 
 import re
+from functools import partial
 from itertools import islice
 from threading import Lock
 from typing import Any
@@ -16,9 +17,10 @@ from warnd.core.units import DAY_S, HOUR_S
 from warnd.service.actions.inquiry import inquire
 from warnd.service.actions.officer import zones_of
 from warnd.service.actions.parsing import parse_instant
+from warnd.service.health.disk import disk_space
 from warnd.service.sites.records import SiteRecords
 from warnd.service.sites.storm_history import comparer_at
-from warnd.service.sites.watchlist import WatchedSite
+from warnd.service.sites.watchlist import WatchedSite, gauge_feed_name
 from warnd.store import feeds, journal, ranking
 from warnd.store.gauges import load_gauge_states
 from warnd.store.inquiry import deliveries_of
@@ -147,6 +149,7 @@ def health() -> str:
         problems=feeds.open_problems(store),
         routes=journal.route_activity(store, since_s),
         undelivered=journal.held_up(store, since_s),
+        disk=disk_space(console.settings.state_dir, store).text,
         downtimes=journal.downtimes(store, since_s),
     )
 
@@ -154,7 +157,9 @@ def health() -> str:
 def _rain_feeds() -> list[str]:
     """Name the feeds that the sites use, so that one that has never delivered is listed too."""
     sites = console.watchlist.sites.values()
-    return sorted({source.feed for site in sites for source in site.sources})
+    sources = {source.feed: source for site in sites for source in site.sources}.values()
+    name_feed = partial(gauge_feed_name, settings=console.settings)
+    return sorted({name_feed(s.label.partition("/")[0]) if s.is_gauge else s.feed for s in sources})
 
 
 @routes.get("/log")

@@ -179,7 +179,12 @@ def packs_key(digest: str) -> str:
 
 def gauge_feed_name(gauge_id: str, settings: LoadedSettings) -> str:
     """Return the name of the feed that reads a gauge."""
-    return GAUGE_FILES if settings.gauges[gauge_id].url is None else f"gauge {gauge_id}"
+    return GAUGE_FILES if settings.gauges[gauge_id].url is None else feed_of_gauge(gauge_id)
+
+
+def feed_of_gauge(gauge_id: str) -> str:
+    """Return the name by which one gauge is awaited, even if it is one of the gauge files."""
+    return f"gauge {gauge_id}"
 
 
 def stored_name(
@@ -214,7 +219,7 @@ def gauge_source(
 ) -> RainSource:
     """Look up a gauge by the name that it has in a site's `rain`."""
     gauge_id = label.partition("/")[0]
-    gauge, feed_name = settings.gauges[gauge_id], gauge_feed_name(gauge_id, settings)
+    gauge, feed_name = settings.gauges[gauge_id], feed_of_gauge(gauge_id)
     return RainSource(label, label, feed_name, True, gauge.delay, gauge.stale_after, km, weight)
 
 
