@@ -4,7 +4,9 @@ It is a copy, and can be dropped at any time. A new one reads the policy's state
 scores every site, as happens after a start, a reload, a failed cycle, or the clock being set back.
 """
 
-from collections.abc import Sequence
+import gc
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from warnd.alerts.audience import Audience
@@ -32,6 +34,17 @@ class Changes(NamedTuple):
     gauges: list[GaugeState]
 
 
+@contextmanager
+def _collecting_rarely() -> Iterator[None]:
+    """Look for garbage less often. At its usual pace that takes a sixth of a full cycle."""
+    usual = gc.get_threshold()
+    gc.set_threshold(50_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
 class Situation:
     """The policy's state, the reports and the sources' problems, as of the last cycle."""
 
@@ -48,6 +61,7 @@ class Situation:
         """Whether the store's last cycle is its own, and time has gone forward since."""
         return last is not None and last == self.saved_in and last.last_s <= now_s
 
+    @_collecting_rarely()
     def advance(
         self,
         records: SiteRecords,
