@@ -178,7 +178,8 @@ class Service:
 
         def work() -> pulling.Outcome:
             is_job = isinstance(task, Job)  # its messages, unlike readings, cannot be read again
-            with nullcontext() if is_files else self._turns, self.store(durable=is_job) as store:
+            turn = nullcontext() if is_files or is_job else self._turns  # no feed delays a takeover
+            with turn, self.store(durable=is_job) as store:
                 if isinstance(task, Job):
                     return run_job(store, task, JobContext(self.clock))
                 return pulling.pull(

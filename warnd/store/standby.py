@@ -29,6 +29,13 @@ class PlaceView(NamedTuple):
     escalated_to: tuple[str, ...] = ()
 
 
+class GaugeFeeds(NamedTuple):
+    """How a machine's reading of the gauges is going."""
+
+    has_problem: bool = False
+    reached_s: int = 0  # of the newest reading
+
+
 class Change(NamedTuple):
     """A decision, without its report."""
 
@@ -168,6 +175,14 @@ def place_views(store: Store, also: Collection[str] = ()) -> dict[str, PlaceView
         )
         for place, level, ruled, zone, blind, until_s, names in rows
     }
+
+
+def gauge_feeds(store: Store) -> GaugeFeeds:
+    """Say whether any gauge's file or address has a problem, and how far the gauges reach."""
+    return GaugeFeeds(
+        bool(store.value("SELECT 1 FROM problems WHERE feed GLOB 'gauge *'")),
+        store.value("SELECT max(reached_s) FROM sources WHERE feed GLOB 'gauge *'") or 0,
+    )
 
 
 def changes_since(store: Store, since_s: int) -> list[Change]:

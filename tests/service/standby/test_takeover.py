@@ -182,6 +182,21 @@ def test_whatever_answers_in_place_of_a_working_primary_brings_a_takeover(pair, 
     assert notice["Subject"] == TAKEN_OVER and cause in text_of(notice)
 
 
+def test_a_primary_that_cannot_read_its_gauges_is_relieved_even_in_dry_weather(pair):
+    pair.primary.write("main.csv", "<html>\n<p>Service unavailable</p>\n</html>\n")
+    pair.standby.rain([0, 0])
+    pair.run(DAY_MIN, 1, 5, 5)
+    [notice] = [message for message in pair.mail.take() if message["Subject"] == TAKEN_OVER]
+    assert "cannot read its gauges" in text_of(notice)
+
+
+def test_a_blind_standby_does_not_say_that_all_is_calm(pair):
+    pair.kill()
+    pair.run(3 * DAY_MIN, 5, 5)
+    [notice] = [text_of(one) for one in pair.mail.take() if one["Subject"] == TAKEN_OVER]
+    assert "Do not take silence for safety" in notice and "None of your" not in notice
+
+
 def test_a_primary_that_hangs_behind_a_live_console_is_timed_from_its_last_cycle(pair):
     pair.is_dead = True
     assert pair.heard(10) == []

@@ -25,6 +25,7 @@ def answer_call(store: Store, watchlist: Watchlist, setup: Setup, call: Call, no
             now_s=now_s,
             scored_s=decisions.last_cycle_s(store),
             has_fault=bool(Marks(settings.state_dir).fault()),
+            gauges=standby.gauge_feeds(store),
             unsent=list(outbox.waiting_routes(store)),
             places=standby.place_views(store, call.places),
             changes=standby.changes_since(store, since_s) if call.recipients else [],

@@ -11,7 +11,7 @@ from warnd.core.messages import SOURCE_KINDS, Kind
 from warnd.core.text import first_few
 from warnd.core.units import HOUR_S, MINUTE_S
 from warnd.service.standby.protocol import Answer
-from warnd.store.standby import Change, HeldMessage, PlaceView
+from warnd.store.standby import Change, GaugeFeeds, HeldMessage, PlaceView
 
 LATE_CYCLE_S = 3 * MINUTE_S  # one runs every minute
 SAME_CHANGE_WITHIN_S = 15 * MINUTE_S  # the primary may get the same rain so much sooner
@@ -44,6 +44,13 @@ def doubt_of_scoring(answer: Answer) -> Doubt | None:
     if (age_s := answer.now_s - answer.scored_s) > LATE_CYCLE_S:
         return Doubt(cause, age_s - MINUTE_S)
     return Doubt(cause) if answer.has_fault else None
+
+
+def doubt_of_gauges(own: GaugeFeeds, answer: Answer) -> Doubt | None:
+    """Say so, if a problem that the standby does not have is costing the primary new readings."""
+    if answer.gauges.has_problem > own.has_problem and answer.gauges.reached_s < own.reached_s:
+        return Doubt(N_("The primary cannot read its gauges, and the standby can."))
+    return None
 
 
 def is_mostly_blind(sites: Collection[str], views: Mapping[str, PlaceView]) -> bool:

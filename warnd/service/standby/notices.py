@@ -27,8 +27,10 @@ class Notices:
         self.store, self.settings, self.now_s = store, settings, now_s
         self.audience, self.writer = Audience(settings), Writer(settings, log_template_fault)
 
-    def of_takeover(self, routes: Routes, cause: str, own: Levels, primary: Levels) -> None:
-        """Say that the standby is sending, and what is in force.
+    def of_takeover(
+        self, routes: Routes, cause: str, own: Levels, primary: Levels, unseen: set[str]
+    ) -> None:
+        """Say that the standby is sending, what is in force, and whether any place is `unseen`.
 
         A place that the primary last had at a higher level is listed at that level.
         """
@@ -36,7 +38,8 @@ class Notices:
         own = {key: level for key, level in own.items() if key not in higher}
         for name, addresses in self._readers(routes):
             lists = {"in_force": self._listed(name, own), "higher": self._listed(name, higher)}
-            self._queue(name, addresses, "takeover", cause=cause, **lists)
+            is_blind = not unseen.isdisjoint(self.audience.places_of(name))
+            self._queue(name, addresses, "takeover", cause=cause, is_blind=is_blind, **lists)
 
     def of_alerts(self, routes: Routes, levels: Levels, just_told: Mapping[str, set[str]]) -> None:
         """Send each alert in force in full, as a reminder, with a link that the standby accepts."""

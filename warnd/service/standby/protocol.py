@@ -15,7 +15,7 @@ from warnd.config.settings import Settings
 from warnd.core.errors import InputError
 from warnd.core.orders import Order
 from warnd.service.standby.setups import Setup
-from warnd.store.standby import Change, PlaceView, Told
+from warnd.store.standby import Change, GaugeFeeds, PlaceView, Told
 
 PATH, SIGNATURE_HEADER = "/api/standby", "Warnd-Signature"
 SHORTEST_SECRET = 16
@@ -77,6 +77,7 @@ class Answer(BaseModel):
     now_s: int
     scored_s: int | None
     has_fault: bool = False
+    gauges: GaugeFeeds = GaugeFeeds()
     unsent: list[tuple[str, str]] = []  # the addresses for which a message waits
     places: dict[str, PlaceView] = {}  # those under alert, blind or asked for
     changes: list[Change] = []

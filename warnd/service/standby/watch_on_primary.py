@@ -16,7 +16,13 @@ from warnd.service.jobs.job import Job, JobContext
 from warnd.service.sites.watchlist import Watchlist
 from warnd.service.standby import setups
 from warnd.service.standby.calling import ask_primary
-from warnd.service.standby.doubts import SAME_MESSAGE_WITHIN_S, Comparison, Doubt, is_mostly_blind
+from warnd.service.standby.doubts import (
+    SAME_MESSAGE_WITHIN_S,
+    Comparison,
+    Doubt,
+    doubt_of_gauges,
+    is_mostly_blind,
+)
 from warnd.service.standby.following import Follower
 from warnd.service.standby.notices import Notices
 from warnd.service.standby.protocol import Answer, Call
@@ -58,7 +64,7 @@ class WatchOnPrimary(Job):
             answer = ask_primary(self.settings, call)
             if not (doubt := self.doubt_of_identity(answer)):
                 comparison = Comparison(self.settings, own, held, answer, context.clock())
-                doubt = comparison.doubt()
+                doubt = comparison.doubt() or doubt_of_gauges(standby.gauge_feeds(store), answer)
                 self._learn(store, comparison, primary_is_sound=not doubt)
         except InputError as error:
             doubt = Doubt(N_("The primary does not answer.") + f" {error}")
@@ -90,12 +96,11 @@ class WatchOnPrimary(Job):
         self, store: Store, own: Mapping[str, PlaceView], held: Sequence[HeldMessage], now_s: int
     ) -> Call:
         known, scored_s = recall(store, KnownPrimary), decisions.last_cycle_s(store)
-        is_stalled = decisions.is_overdue(scored_s, now_s) or Marks(self.settings.state_dir).fault()
         times_s = [one.told.at_s for one in held] + [c.at_s for one in held for c in one.changes]
         return Call(
             is_trial=scored_s is None,
             take_over_after_s=self.limit_s,
-            can_score=not is_stalled,
+            can_score=not self._is_stalled(store, now_s),
             is_blind=is_mostly_blind(self.settings.sites, own),
             can_send=outbox.trouble(store, now_s).addresses < max(len(self.settings.routes), 1),
             is_sending=bool(standby.standing_in_for(store)),
@@ -108,6 +113,10 @@ class WatchOnPrimary(Job):
             last_action=known.last_action,
             pending=recall(store, PrimaryAlerts).pending,
         )
+
+    def _is_stalled(self, store: Store, now_s: int) -> bool:
+        is_overdue = decisions.is_overdue(decisions.last_cycle_s(store), now_s)
+        return is_overdue or bool(Marks(self.settings.state_dir).fault())
 
     def _learn(self, store: Store, comparison: Comparison, primary_is_sound: bool) -> None:
         """Settle what the primary has told, follow its actions, and note how it stands."""
@@ -195,10 +204,13 @@ class WatchOnPrimary(Job):
             return
         log.warning("the standby's addresses changed", sends_to=len(routes), before=len(before))
         notices, primary = Notices(store, self.settings, now_s), recall(store, PrimaryAlerts).levels
-        own = _under_alert(standby.place_views(store))
+        views = standby.place_views(store)
+        own, unseen = _under_alert(views), {key for key in views if views[key].is_blind}
+        if self._is_stalled(store, now_s):
+            unseen = set(self.settings.sites)
         try:
             if begun:
-                notices.of_takeover(begun, cause, own, primary)
+                notices.of_takeover(begun, cause, own, primary, unseen)
                 # A reminder of a lower level would read as a stand-down.
                 highest = {key: level for key, level in own.items() if level >= primary.get(key, 0)}
                 notices.of_alerts(begun, highest, just_told)
