@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from warnd.ingest.feeds import folder_watch, shares
+from warnd.ingest.feeds import folder_watch, folders, shares
 from warnd.ingest.feeds.folder_watch import ROUND_S, FolderWatch
 from warnd.ingest.feeds.folders import matching_files
 
@@ -42,7 +42,7 @@ def test_with_nothing_new_few_files_are_looked_at_and_no_folder_is_listed(look, 
         patch.setattr(os, "stat", lambda path: calls.append(path) or stat(path))
         patch.delattr(os, "listdir")
         look()
-    in_rotation = 2  # 117 files in 60 looks
+    in_rotation = 2  # 120 files in 60 looks
     assert (len(calls), look.watch.version) == (1 + NEWEST + in_rotation, version)
 
 
@@ -67,6 +67,12 @@ def test_an_old_file_that_is_edited_in_place_is_seen_within_a_round(look, tmp_pa
     for _ in range(ROUND_S // 5 + 1):
         sizes = look()
     assert set(sizes.values()) == {len("edited")}
+
+
+def test_gauges_that_share_the_listing_of_a_large_folder_get_their_own(look, tmp_path, monkeypatch):
+    monkeypatch.setattr(folders, "_LARGE_FOLDER_BYTES", 0)
+    for wildcard, count in {"01?.csv": 10, "*9.csv": 12, "1[01]*": 20, "2*": 0}.items():
+        assert len(matching_files(tmp_path / wildcard)) == count
 
 
 def test_a_share_is_found_through_a_link_without_being_touched(tmp_path, monkeypatch):

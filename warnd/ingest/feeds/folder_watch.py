@@ -19,7 +19,9 @@ from warnd.core.units import MINUTE_S
 from warnd.ingest.feeds.folders import file_status, matching_names, oldest_first
 from warnd.ingest.feeds.shares import share_of
 
-NEWEST_FILES = 1_000
+NEWEST_FILES = 2  # however old, as a logger that comes back is likeliest to write to these
+_MOST_FRESH_FILES = 1_000
+_MOST_LISTED_ON_SHARE = 1_000  # at every look
 ROUND_S = 5 * MINUTE_S  # within which every file is looked at, and every folder listed
 TIMESTAMP_GRAIN_S = 2
 
@@ -60,17 +62,18 @@ class FolderWatch:
         self.version = 0  # goes up with each change
         self.removals = 0  # how many files have gone
         self._folders: dict[str, Stamp | None] = {}  # and any other path where files may appear
-        self._newest: list[tuple[str, Stamp]] = []
+        self._newest: dict[str, Stamp] = {}
         self._older: deque[str] = deque()  # those that have waited longest for a look come first
         self._list_at = self._looked_at = -math.inf
 
     def look(self, live: Collection[str] = ()) -> None:
         """Bring `files` and `faults` up to date. Files that are `live` count among the newest."""
         now = time.monotonic()
-        changed = [name for name, stamp in self._newest if _stamp_at(name) != stamp]
+        changed = [name for name, stamp in self._newest.items() if _stamp_at(name) != stamp]
         if self._older:
-            older = {*self._next_older(now), *live} & self.files.keys()
-            changed += [name for name in older if _stamp_at(name) != _stamp(self.files[name])]
+            for name in {*self._next_older(now), *live}.difference(self._newest):
+                if name in self.files and _stamp_at(name) != _stamp(self.files[name]):
+                    changed.append(name)
         self._looked_at = now
         moved = self._folders and any(_stamp_at(p) != was for p, was in self._folders.items())
         if moved or now >= self._list_at:
@@ -84,9 +87,9 @@ class FolderWatch:
 
     def _next_older(self, now: float) -> list[str]:
         """Take enough of the older files for a round to end within `ROUND_S`."""
-        count = math.ceil(len(self._older) * min((now - self._looked_at) / ROUND_S, 1))
+        count = math.ceil(len(self.files) * min(now - self._looked_at, ROUND_S) / ROUND_S)
         due = list(islice(self._older, count))
-        self._older.rotate(-count)
+        self._older.rotate(-len(due))
         return due
 
     def _list(self, now: float, changed: Collection[str]) -> None:
@@ -110,16 +113,27 @@ class FolderWatch:
         if files != self.files or changed or [*map(str, faults)] != [*map(str, self.faults)]:
             self.removals += len(self.files.keys() - files.keys())
             self._take(files)
+        elif len(self._newest) > NEWEST_FILES:
+            self._divide()
         self.faults, self._folders, self._list_at = faults, folders, now + ROUND_S
         # Some servers do not keep a folder's times, so a small one is not trusted to.
-        if faults or not files or (folders and not self._older and share_of(self.pattern)):
+        is_small = len(files) <= _MOST_LISTED_ON_SHARE
+        if faults or not files or (folders and is_small and share_of(self.pattern)):
             self._list_at = now
         elif not folders:  # the path names one file
             self._list_at = math.inf
 
     def _take(self, files: dict[str, os.stat_result]) -> None:
         self.files, self.version = oldest_first(files), self.version + 1
-        names = list(self.files)
-        older = dict.fromkeys(names[:-NEWEST_FILES])
+        self._divide()
+
+    def _divide(self) -> None:
+        """Tell the newest files, and those written in the last round, from the older."""
+        files, names = self.files, list(self.files)
+        fresh = (
+            name for name in names[-_MOST_FRESH_FILES:] if age_s(files[name].st_mtime) < ROUND_S
+        )
+        newest = dict.fromkeys([*fresh, *names[-NEWEST_FILES:]])
+        older = dict.fromkeys(name for name in names if name not in newest)
         self._older = deque(dict.fromkeys(filter(older.__contains__, self._older)) | older)
-        self._newest = [(name, _stamp(files[name])) for name in names[-NEWEST_FILES:]]
+        self._newest = {name: _stamp(files[name]) for name in newest}

@@ -2,8 +2,12 @@
 
 import fnmatch
 import os
+import re
 import stat
+import time
+from bisect import bisect_left
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 from warnd.core.errors import InputError
@@ -12,6 +16,7 @@ from warnd.core.text import storable
 # Files that an editor or a transfer has not finished with.
 _UNFINISHED_SUFFIXES = (".part", ".partial", ".filepart", ".tmp", ".crdownload", "~")
 _CURE = "Check its permissions and, if it is a link, where it leads. Or remove it."
+_LARGE_FOLDER_BYTES = 2**16  # that its own entries take: about 2,000 files
 
 OnFault = Callable[[InputError], None]
 
@@ -78,7 +83,7 @@ def matching_names(
             return
         searched.add(search)
         try:
-            names = fnmatch.filter(os.listdir(path), part)
+            names = _names_in(path, status, part)
         except OSError as error:
             on_fault(InputError(storable(path), str(error.strerror), _CURE))
             return
@@ -86,7 +91,7 @@ def matching_names(
             yield from expand(path, rest or ("*",), searched if rest else set())
             rest = wildcards
         folder = os.path.join(path, "")
-        for name in sorted(names):
+        for name in names:
             if part[0] == "." or name[0] != ".":
                 yield from expand(folder + name, rest, searched) if rest else [folder + name]
 
@@ -96,6 +101,21 @@ def matching_names(
     for name in expand(str(existing), wildcards, set()):
         if not (name.endswith(_UNFINISHED_SUFFIXES) or f"{os.sep}~$" in name):
             yield name
+
+
+def _names_in(folder: str, status: os.stat_result, wildcard: str) -> list[str]:
+    """List the names in a folder that match, in order. Many gauges may share one large folder."""
+    if status.st_size < _LARGE_FOLDER_BYTES:
+        return sorted(fnmatch.filter(os.listdir(folder), wildcard))
+    names = _listing(folder, (status.st_mtime_ns, status.st_ctime_ns, int(time.monotonic())))
+    start = re.split(r"[*?[]", wildcard)[0]
+    alike = names[bisect_left(names, start) : bisect_left(names, start + "\U0010ffff")]
+    return fnmatch.filter(alike, wildcard)
+
+
+@lru_cache(maxsize=2)
+def _listing(folder: str, as_of: object) -> list[str]:
+    return sorted(os.listdir(folder))
 
 
 def _status(name: str, on_fault: OnFault) -> os.stat_result | None:
