@@ -7,8 +7,9 @@ import pytest
 
 from tests.support.mailserver import text_of
 from tests.support.station import at
+from warnd.core.languages import in_language, translated
 from warnd.core.units import DAY_S
-from warnd.service.health.disk import disk_space, note_free_space
+from warnd.service.health.disk import DiskSpace, disk_space, note_free_space
 from warnd.store.database import Store
 
 MB = 10**6
@@ -47,6 +48,13 @@ def after(folder, disk, losses_mb, days_apart=1):
 )
 def test_the_rate_is_that_of_the_usual_day(tmp_path, disk, losses_mb, text):
     assert after(tmp_path, disk, losses_mb).text == f"Free disk space: {text}"
+
+
+def test_it_is_translated():
+    with in_language("pt"):
+        assert translated(DiskSpace(1_234_500 * MB, 2_000 * MB, 9).text) == (
+            "Espaço livre em disco: 1.234,5 GB. No ritmo atual, vai durar cerca de 617 dias."
+        )
 
 
 def test_time_while_the_service_was_stopped_is_no_measurement(tmp_path, disk):

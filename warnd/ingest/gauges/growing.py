@@ -18,7 +18,6 @@ from typing import Any, NamedTuple
 from zipfile import ZipFile
 
 import numpy as np
-from numpy.typing import NDArray
 
 from warnd.config.gauge_format import GaugeFormat
 from warnd.core.errors import InputError
@@ -66,10 +65,9 @@ class _Index(NamedTuple):
 
 
 class Resumed(NamedTuple):
-    """The gauges that new lines may have changed, each with all its readings."""
+    """The gauges that new lines may have changed, each with its readings that are not settled."""
 
     table: GaugeTable
-    settled: dict[str, int]  # how many of each one's first readings are as they were
     other_steps_s: list[int]  # of the gauges that are left alone
 
 
@@ -140,14 +138,22 @@ def resume(
                     old = _unpacked(archive.read(str(number)), facts.timed)
                     yield gauge, _joined(old, new.get(folded(gauge)))
 
+        def unsettled(gauge: str, readings: Readings) -> Readings:
+            settled = gauges[gauge].settled
+            if _checksum(readings, settled) == gauges[gauge].checksum:
+                as_before.add(gauge)
+            # The store doubts the first period that it is offered, so that is a settled one.
+            return readings[max(settled - 1, 0) :].copy()
+
+        as_before = {gauge for gauge in due if not gauges[gauge].settled}
         parsed = parsed._replace(notes=Notes(name, *index.notes))
-        table = read_rows(parsed, default_timezone, usual_step_s, in_service, all_rows())
+        table = read_rows(parsed, default_timezone, usual_step_s, in_service, all_rows(), unsettled)
     except InputError:  # the whole file says it best, and may not be at fault
         return None
-    if any(_checksum(table.readings.get(g), gauges[g].settled) != gauges[g].checksum for g in due):
+    if as_before != due:
         return None
     other_steps_s = [gauge.step_s for g, gauge in gauges.items() if gauge.step_s and g not in due]
-    return Resumed(table, {gauge: gauges[gauge].settled for gauge in due}, other_steps_s)
+    return Resumed(table, other_steps_s)
 
 
 def _can_grow(content: bytes, parsed: ParsedRows) -> bool:
@@ -227,25 +233,26 @@ def _checksum(readings: Readings | None, count: int) -> int:
 
 
 def _packed(rows: Rows) -> bytes:
-    """Write rows as their differences, in the fewest bytes that lose nothing."""
-    stream = io.BytesIO()
-    for part in (rows.lines, rows.written_s, rows.offset_s):
-        np.save(stream, part[:1])
-        steps = np.diff(part)
-        np.save(stream, steps.astype(np.min_scalar_type(-1 - int(abs(steps).max(initial=0)))))
+    """Write rows, with lines and times as differences, in the fewest bytes that lose nothing."""
+    firsts, parts = [], []
+    for values in (rows.lines, rows.written_s, rows.offset_s):
+        steps = np.diff(values, prepend=values[0])
+        firsts.append(int(values[0]))
+        parts.append(steps.astype(np.min_scalar_type(-1 - int(abs(steps).max()))))
     short = rows.rain_um.astype(np.float32)
-    np.save(stream, short if np.array_equal(short, rows.rain_um, equal_nan=True) else rows.rain_um)
-    return stream.getvalue()
+    parts.append(short if np.array_equal(short, rows.rain_um, equal_nan=True) else rows.rain_um)
+    head = json.dumps([rows.lines.size, firsts, [part.dtype.str for part in parts]])
+    return b"".join([f"{head}\n".encode(), *(part.tobytes() for part in parts)])
 
 
 def _unpacked(packed: bytes, timed: bool) -> Rows:
     stream = io.BytesIO(packed)
-
-    def summed() -> NDArray[Any]:
-        first, steps = np.load(stream), np.load(stream)
-        return np.concatenate((first, steps)).cumsum(dtype=first.dtype)
-
-    return Rows(summed(), summed(), summed(), np.load(stream).astype(float), None, timed)
+    count, firsts, types = json.loads(stream.readline())
+    *steps, rain_um = (np.frombuffer(stream.read(count * np.dtype(t).itemsize), t) for t in types)
+    lines, written_s, offset_s = (
+        first + part.cumsum(dtype=np.int64) for first, part in zip(firsts, steps, strict=True)
+    )
+    return Rows(lines.astype(np.int32), written_s, offset_s, rain_um.astype(float), None, timed)
 
 
 def _joined(old: Rows, new: Rows | None) -> Rows:

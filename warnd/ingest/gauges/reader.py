@@ -1,6 +1,6 @@
 """Read a gauge file, in whatever form it was published, into readings."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -114,9 +114,11 @@ def read_rows(
     usual_step_s: int | None = None,
     in_service: Collection[str] = (),
     gauges: Iterable[tuple[str, Rows]] | None = None,
+    keep: Callable[[str, Readings], Readings] = lambda gauge, readings: readings,
 ) -> GaugeTable:
-    """Turn parsed rows into readings by gauge. `gauges` takes the place of the parser's own.
+    """Turn parsed rows into readings by gauge.
 
+    `gauges` takes the place of the parser's own, and `keep` picks from each one's readings.
     `usual_step_s` is the step of earlier files, for one too short to show its own. The gauges
     `in_service`, by their folded ids, are read in spite of a doubt about what their values mean.
     A gauge whose rows cannot be understood is set aside with a note, unless most of them are.
@@ -143,8 +145,8 @@ def read_rows(
                 where = f"{name}, gauge {quoted(gauge)}" if gauge else name
                 doubted = InputError(where, doubt.cause, doubt.cure)
                 noted.add(gauge)
-            readings[gauge] = some
-            added_periods += readings[gauge].size - rows.lines.size
+            readings[gauge] = keep(gauge, some)
+            added_periods += some.size - rows.lines.size
         except InputError as fault:
             faults[gauge] = fault
             text = f"gauge {quoted(gauge)} is set aside: {fault.cause}. {fault.cure}"

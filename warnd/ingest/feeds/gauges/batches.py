@@ -6,10 +6,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from hashlib import sha256
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 from zipfile import ZipFile
-
-import numpy as np
 
 from warnd.config.gauge_format import GaugeFormat
 from warnd.core.errors import InputError
@@ -27,8 +25,6 @@ from warnd.ingest.feeds.gauges.future_rows import (
     unmeasured,
 )
 from warnd.ingest.tables.contents import is_json
-
-Value = TypeVar("Value")
 
 SETTLE_S = 30  # how long a last line may take to be finished
 NOTES_STAND_S = 7 * DAY_S
@@ -111,9 +107,7 @@ class Found(NamedTuple):
     notes: list[str]
     doubt: InputError | None
     write_checkpoint: Callable[[ZipFile], bool] | None = None
-    # If it was read from a checkpoint, these are as in `growing.Resumed`.
-    settled: Mapping[str, int] = {}
-    other_steps_s: Sequence[int] = ()
+    other_steps_s: Sequence[int] = ()  # of the gauges that a checkpoint let it leave alone
 
 
 class GaugeReader:
@@ -171,9 +165,8 @@ class GaugeReader:
         resumed = self._checkpoints.use(self.key(origin), checkpoint.digest + self.form, read)
         if resumed is None:
             raise MustReadWhole
-        table, settled = resumed.table, self._by_source(context, resumed.settled)
-        by_source = self._by_source(context, table.readings)
-        return Found(by_source, table.notes, table.doubt, None, settled, resumed.other_steps_s)
+        table, by_source = resumed.table, self._by_source(context, resumed.table.readings)
+        return Found(by_source, table.notes, table.doubt, None, resumed.other_steps_s)
 
     def _in_service(self, context: PullContext) -> set[str]:
         """The folded ids of the gauges that have been read by these settings before.
@@ -185,7 +178,9 @@ class GaugeReader:
         stored = context.sources_of(self.id) if settled else ()
         return {folded(source.partition("/")[2]) for source in stored}
 
-    def _by_source(self, context: PullContext, by_gauge: Mapping[str, Value]) -> dict[str, Value]:
+    def _by_source(
+        self, context: PullContext, by_gauge: Mapping[str, Readings]
+    ) -> dict[str, Readings]:
         """Name a table's gauges as the sites spell them, or else as they were first stored."""
         if not self.gauge.gauge_column:
             return {self.id: by_gauge[""]} if by_gauge else {}
@@ -267,13 +262,9 @@ class GaugeReader:
         reached_s, steps_s = resumed_at.reached_s if resumed_at else 0, [*found.other_steps_s]
         for source, readings in found.by_source.items():
             left_out = unmeasured(readings, now_s, written_s)
-            kept = readings.compress(~left_out) if left_out.any() else readings
+            by_source[source] = kept = readings.compress(~left_out) if left_out.any() else readings
             all_count &= len(kept) == len(readings)
             steps_s += [usual_length_s(kept)] if len(kept) else []
-            # The store doubts the first period of an offer, so that is one which cannot change.
-            settled = max(found.settled.get(source, 0) - 1, 0)
-            offered = kept[settled - np.count_nonzero(left_out[:settled]) :]
-            by_source[source] = offered.copy() if settled else offered
             reached_s = max(reached_s, int(kept["start_s"][usable(kept)].max(initial=0)))
             remarks.append(note_on_future_rows(readings, now_s))
             # Our own clock may be the slow one, and must not cost us a storm.

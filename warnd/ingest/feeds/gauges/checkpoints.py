@@ -4,20 +4,23 @@ They only save time: if one is missing, damaged or out of date, the whole file i
 """
 
 import hashlib
-import zlib
-from collections.abc import Callable, Collection
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
-from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
+from zipfile import ZIP_DEFLATED, ZipFile
+
+import structlog
 
 from warnd.core.files import replacing
 from warnd.ingest.tables.contents import MAX_BYTES
 
 if TYPE_CHECKING:
     from hashlib import _Hash
+
+log = structlog.get_logger()
 
 Result = TypeVar("Result")
 
@@ -65,7 +68,7 @@ class Checkpoints:
 
     def save(self, key: str, digest: str, write: Callable[[ZipFile], bool]) -> bool:
         """Replace a file's checkpoint with what `write` gives, and say whether there is one."""
-        with suppress(OSError):  # the disk may be full
+        with _sparing_the_file(key):
             self._folder.mkdir(parents=True, exist_ok=True)
             with (
                 replacing(self._path(key)) as draft,
@@ -77,8 +80,7 @@ class Checkpoints:
 
     def use(self, key: str, digest: str, read: Callable[[ZipFile], Result]) -> Result | None:
         """Give what `read` makes of the checkpoint of this content, or None if there is none."""
-        damage = OSError, BadZipFile, zlib.error, EOFError, KeyError, RuntimeError, ValueError
-        with suppress(*damage), ZipFile(self._path(key)) as archive:
+        with _sparing_the_file(key), ZipFile(self._path(key)) as archive:
             return read(archive) if archive.comment == _label(digest) else None
         return None
 
@@ -91,6 +93,15 @@ class Checkpoints:
 
     def _path(self, key: str) -> Path:
         return self._folder / f"{hashlib.sha256(key.encode()).hexdigest()[:24]}.zip"
+
+
+@contextmanager
+def _sparing_the_file(key: str) -> Iterator[None]:
+    """Let no failure of a checkpoint, whether damage or a full disk, cost a file its rain."""
+    try:
+        yield
+    except Exception as error:
+        log.info("a checkpoint could not be used", file=key, problem=repr(error))
 
 
 def _label(digest: str) -> bytes:
