@@ -30,7 +30,7 @@ from warnd.service.actions import orders
 from warnd.service.actions.acknowledging import acknowledge
 from warnd.service.actions.officer import Officer
 from warnd.service.sites import evaluations, schedule
-from warnd.service.sites.watchlist import GAUGE_FILES, build_watchlist, stored_name
+from warnd.service.sites.watchlist import build_watchlist, feed_of_gauge, stored_name
 from warnd.store import decisions, earthquakes, feeds
 from warnd.store.database import Store
 from warnd.store.feeds import mark_watched
@@ -84,6 +84,8 @@ PERIODS_S = {
     **dict.fromkeys(["hourly", "west", "east", "north"], HOUR_S),
     **dict.fromkeys(["quick", SATELLITE], 30 * MINUTE_S),
 }
+FEEDS = ["imerg", *map(feed_of_gauge, ["daily", "hourly", "west"])]
+ZONES = ["America/New_York", "UTC", "UTC", "Asia/Kathmandu"]  # of the gauges, by seed
 CYCLES = 70
 TWO_GAUGES = ONE_SITE + ONE_SITE.replace("main", "other").replace("slope", "other")
 
@@ -91,14 +93,15 @@ TWO_GAUGES = ONE_SITE + ONE_SITE.replace("main", "other").replace("slope", "othe
 class Installation:
     """One database, and its service. One that is `afresh` remembers and shares nothing."""
 
-    def __init__(self, folder, afresh):
-        self.folder, self.afresh = folder, afresh
+    def __init__(self, folder, zone, afresh):
+        self.folder, self.afresh, self.settings = folder, afresh, SETTINGS.replace("UTC", zone)
+        folder.mkdir()
         (folder / "rain.toml").write_text(RAIN_RULES)
         (folder / "ground.toml").write_text(GROUND_RULES)
         self.configure("daily")
 
     def configure(self, fallback):
-        (self.folder / "warnd.toml").write_text(SETTINGS.replace("EDITED", fallback))
+        (self.folder / "warnd.toml").write_text(self.settings.replace("EDITED", fallback))
         self.watchlist = build_watchlist(load_settings(self.folder / "warnd.toml"))
         self.scorer = cycle.Scorer(self.watchlist)
         with self.store() as store:
@@ -153,7 +156,7 @@ class History:
         if dice.random() < 0.15:
             self.mm_a_day = dice.choice([0, 0, 20, 60, 150, 400])
         if dice.random() < (0.4 if self.catching_up else 0.03):
-            self.catching_up ^= {dice.choice([*self.catching_up] or [GAUGE_FILES, "imerg"])}
+            self.catching_up ^= {dice.choice([*self.catching_up] or FEEDS)}
 
     def readings(self, soil):
         dice, arriving = self.dice, {}
@@ -204,9 +207,8 @@ def shake(store, now_s, pgv_cm_s):
 def compare_services(folder, seed, cycles=CYCLES):
     """Take both through one history, and count the sites scored and the kinds of message."""
     history, counts, evaluate = History(seed), Counter(), situation.evaluate_for_cycle
-    for name in "skipping", "afresh":
-        (folder / name).mkdir()
-    both = Installation(folder / "skipping", False), Installation(folder / "afresh", True)
+    zone = ZONES[seed % len(ZONES)]
+    both = [Installation(folder / name, zone, name == "afresh") for name in ("skipping", "afresh")]
     soil = cells.soil_sources(both[0].watchlist.settings.feeds.smap, 2, 2).values()
 
     def counting(records, sites, *rest):
