@@ -6,7 +6,7 @@ import sys
 NAMES = [
     *("replay", "cycle", "gauge_files", "granules", "soil", "calibration", "forest", "seismic"),
     *("maps", "landmarks", "runout", "console", "grids", "commands", "regional_speed"),
-    "growth",
+    *("growth", "upgrade"),
     "idle",
 ]
 

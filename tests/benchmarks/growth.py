@@ -6,6 +6,7 @@ It runs on format 1 too, for comparison: put that version's checkout first on PY
 import os
 import random
 import sqlite3
+import subprocess
 import sys
 import time
 from contextlib import closing, suppress
@@ -110,7 +111,7 @@ def site(name, gauge, notify='"duty"'):
     return f'[sites.{name}]\nrain = "{gauge}"\n{rules}\nnotify = {notify}\n'
 
 
-def new_rows(folder, gauges, rounds):
+def new_rows(folder, gauges, rounds, flushed=True):
     """The whole service, with a connection held open as the daemon holds one."""
     clock = [START_S]
     tables = (f'[gauges.g{n}]\npath = "g{n}.csv"\n{site(f"s{n}", f"g{n}")}' for n in range(gauges))
@@ -135,6 +136,8 @@ def new_rows(folder, gauges, rounds):
             marks.append(written())
             service.score_and_send()
             costs[:2] += np.diff([*marks, written()])
+            if flushed:  # as five minutes would; a page that is still dirty is not counted again
+                subprocess.run(["sync", *(folder / "state").glob("warnd.db*")], check=True)
         before = written()
         held.execute("PRAGMA wal_checkpoint(TRUNCATE)")
         costs[2] = written() - before
@@ -144,7 +147,11 @@ def new_rows(folder, gauges, rounds):
 
 
 def one_row_alone(folder):
-    return new_rows(folder, gauges=1, rounds=300)
+    return new_rows(folder, gauges=1, rounds=300, flushed=False)
+
+
+def one_row_and_a_flush(folder):
+    return new_rows(folder, gauges=1, rounds=100)
 
 
 def rounds_of_200_gauges(folder):
@@ -197,7 +204,7 @@ def a_warning_to_200(folder, count=200):
 
 CASES = [
     *(one_file_each, a_file_for_every_reading, history),
-    *(one_row_alone, rounds_of_200_gauges, forecasts, a_warning_to_200),
+    *(one_row_alone, one_row_and_a_flush, rounds_of_200_gauges, forecasts, a_warning_to_200),
 ]
 
 if __name__ == "__main__":

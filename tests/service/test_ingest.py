@@ -133,6 +133,7 @@ def test_a_gauge_at_a_url_is_read_but_not_its_half_written_row_and_its_key_is_no
         server.shutdown()
     assert heard == ["Landslide WARNING: The Slope", "Reminder, WARNING stands: The Slope"]
     assert b"hush" not in (station.folder / "state" / "warnd.db").read_bytes()
+    assert "hush" not in station.command("export", "readings").out  # origins are compressed
 
 
 def test_the_packs_are_rebuilt_from_their_spare_copies(station):

@@ -5,6 +5,7 @@ import os
 import random
 import shutil
 import signal
+import socket
 import sqlite3
 import subprocess
 import sys
@@ -17,8 +18,10 @@ from unittest.mock import patch
 import numpy as np
 import pytest
 
-from tests.support.damage import database_of, query
+from tests.support.damage import database_of, overwrite, query
 from warnd.core.errors import InputError
+from warnd.core.times import wall_clock
+from warnd.service.health.startup import guarded
 from warnd.store import database, upgrade
 from warnd.store.database import PAGE_BYTES, Store
 from warnd.store.forecasts import load_forecasts
@@ -132,6 +135,40 @@ def test_it_is_not_upgraded_under_an_older_service(old):
         with pytest.raises(InputError, match=f"process {service.pid}"):
             Store(old.parent)
     assert query(old, "PRAGMA user_version") == [(1,)]
+
+
+def zero_root(old, name):
+    [(page,)] = query(old, "SELECT rootpage FROM sqlite_master WHERE name = ?", name)
+    overwrite(old, (page - 1) * 16_384, bytes(16_384))
+
+
+@pytest.mark.parametrize("name", ["packed_readings", "arrivals_by_origin", "messages_by_recipient"])
+def test_damage_to_a_cache_or_an_index_does_not_stop_it(station, old, name):
+    exported = station.command("export", "readings").out
+    zero_root(old, name)
+    with Store(old.parent):
+        assert station.command("export", "readings").out == exported
+    assert query(old, "PRAGMA integrity_check") == [("ok",)]
+
+
+def test_damage_to_the_readings_stops_it_and_changes_nothing(old):
+    zero_root(old, "readings")
+    before = old.read_bytes()
+    with pytest.raises(InputError, match="restore a backup"):
+        Store(old.parent)
+    assert old.read_bytes() == before
+
+
+def test_systemd_is_asked_to_wait_for_it(station, old, monkeypatch):
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
+        systemd.bind("")
+        systemd.settimeout(30)
+        monkeypatch.setenv("NOTIFY_SOCKET", f"@{systemd.getsockname()[1:].decode()}")
+        heard = []
+        monkeypatch.setattr(upgrade, "require_room", lambda _: heard.append(systemd.recv(999)))
+        with guarded(station.config, True, wall_clock):
+            assert heard[0].startswith(b"EXTEND_TIMEOUT_USEC=")
+    assert query(old, "PRAGMA user_version") == [(2,)]
 
 
 def test_another_reader_does_not_hold_it_up(old):

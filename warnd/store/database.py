@@ -161,10 +161,10 @@ class Store:
     def compact(self) -> None:
         """Give back the room that an upgrade freed, and take the present size of page.
 
-        Each step is all or nothing. One that lacks room, or meets another process, is left for the
-        next start.
+        Each step is all or nothing. One that lacks room, or meets damage or another process, is
+        left for the next start.
         """
-        with suppress(sqlite3.OperationalError):
+        with suppress(sqlite3.DatabaseError):
             if self.value("PRAGMA page_size") != PAGE_BYTES:
                 if self.value("PRAGMA freelist_count"):
                     self.execute("VACUUM")  # or the next would journal every page that it frees

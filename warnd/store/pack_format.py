@@ -18,7 +18,12 @@ from warnd.core.readings import READING, Readings
 
 _STEPPED = ("start_s", "arrived_s", "arrival")
 _SHARED = ("arrived_s", "length_s", "arrival", "rank", "quality", "imported")
-_RUN = np.dtype([("count", "<i4"), *((name, READING[name]) for name in ("start_s", *_SHARED))])
+_RUN = np.dtype(
+    {
+        "names": ["count", "start_s", *_SHARED],
+        "formats": ["<i4", "<i8", "<i8", "<i4", "<i4", "i1", "i1", "?"],
+    }
+)
 _VALUE = np.dtype("<i4")
 _STAMP = np.dtype([("written", "<i8"), ("name", "<i4"), ("position", "<i4")])
 _NO_FILE = np.iinfo(np.int64).min

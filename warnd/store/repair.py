@@ -87,6 +87,12 @@ def repair(store: Store) -> Damage:
     return damage
 
 
+def renew_caches(store: Store, tables: Collection[str]) -> None:
+    """Empty some tables and make every index again, without reading what they held."""
+    _replace_trees(store, tables, _names(store, "index"))
+    store.execute("REINDEX")
+
+
 def is_quick_to_inspect(database: Path) -> bool:
     """Whether it is small enough to read through without delaying a start."""
     return not database.exists() or database.stat().st_size <= _QUICK_BYTES

@@ -19,10 +19,11 @@ from warnd.core.messages import Attachment, Message
 from warnd.core.readings import READING
 from warnd.store import packed
 from warnd.store.contents import add_contents
-from warnd.store.database import FILE_NAME, LOCK_FILE_NAME, DiskFull, Store, StoreError
+from warnd.store.database import FILE_NAME, LOCK_FILE_NAME, DiskFull, Store, StoreError, is_damage
 from warnd.store.forecasts import encode_amounts
 from warnd.store.pack_format import Origins
 from warnd.store.readings import ENTRY_ORIGIN
+from warnd.store.repair import renew_caches
 from warnd.store.schema import FORMAT_1_LEFTOVERS, MIGRATIONS
 
 _ROWS_AT_ONCE = 200_000
@@ -36,7 +37,18 @@ def migrate(store: Store) -> None:
     """Apply the migrations that a database lacks."""
     # Some builds of SQLite would write zeros over all that is dropped, and need room for that.
     store.execute("PRAGMA secure_delete = OFF")
+    try:
+        _migrate(store, mending=False)
+    except sqlite3.DatabaseError as error:
+        if not is_damage(error):
+            raise
+        _migrate(store, mending=True)
+
+
+def _migrate(store: Store, mending: bool) -> None:
     with store.transaction():
+        if mending:
+            renew_caches(store, ["packed_readings"])
         for version in range(store.version(), len(MIGRATIONS)):
             store.execute_script(MIGRATIONS[version])
             if version == 1:

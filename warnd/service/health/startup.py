@@ -9,7 +9,6 @@ import sqlite3
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from functools import partial
 from pathlib import Path
 
 from warnd.config.fields import validate
@@ -75,8 +74,12 @@ def guarded(
 
 def _upgrade_database(state_dir: Path) -> None:
     """Upgrade a database of an older format, and have systemd wait for as long as that takes."""
+
+    def still_opening() -> None:
+        systemd.notify(_MORE_TIME, "STATUS=Upgrading the database. No site is being watched")
+
     if (state_dir / FILE_NAME).exists():
-        with repeating(partial(systemd.notify, _MORE_TIME), 1), Store(state_dir) as store:
+        with repeating(still_opening, 1), Store(state_dir) as store:
             store.compact()  # if an upgrade was cut short just before that step
 
 
