@@ -339,3 +339,15 @@ def test_the_shape_of_a_total_that_is_not_kept_hides_no_rain(station):
     station.rain([30])
     station.write("other.csv", hourly_csv([0] * 24 * 20 + [20] + [0] * 22 + [15], -20))
     assert cr14_at(station, 1, 1) == ("normal", 35)
+
+
+def test_a_crossing_that_a_former_source_reveals_late_is_told(station):
+    station.write("a.csv", by_days([0, 0, 0, 0]))
+    station.write("b.csv", by_days([1, 0, 0, 0]))
+    station.configure(TWO_GAUGES.format(rain=["b"]))
+    station.cycle(4)
+    station.configure(TWO_GAUGES.replace("[sites.slope]", OTHER).format(rain=["a"]))
+    station.cycle(4, 9)
+    station.write("b.csv", by_days([70, 0, 0, 0]))
+    assert station.cycle(4, 10) == ["Seen late, warning level on 1 Mar 2024: other and slope"]
+    assert station.cycle(4, 11) == []

@@ -1,5 +1,7 @@
 """Keeping the rain that a site had from its former sources."""
 
+from itertools import pairwise
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -28,6 +30,43 @@ def inherit(
     `days_felt`, those that were wetter. So the change of sources lowers no total that matters.
     Hours are compared with the same hours, or rain in the others would count against them.
     """
+
+    def kept_by(arrival: float) -> Readings:
+        known = [
+            source.only(~_is_late(source, until_s) | (source.readings["arrival"] <= arrival))
+            for source in former.sources
+        ]
+        return _kept(record, former._replace(sources=known), first_day, until_s, days_felt)
+
+    if not len(final := kept_by(np.inf)):
+        return record
+    # What they tell after the change is news only then, so that a crossing is still revealed.
+    late_s = {0: until_s}  # when each arrival came, by its number
+    for source in former.sources:
+        late = source.only(_is_late(source, until_s))
+        late_s |= dict(zip(late.readings["arrival"].tolist(), late.known_s.tolist(), strict=True))
+    arrivals = sorted(late_s)
+    versions = [rows[_is_replaced(rows, final)] for rows in map(kept_by, arrivals[:-1])] + [final]
+    changes = [versions[0], *(new[~np.isin(new, old)] for old, new in pairwise(versions))]
+    inherited, counts = np.concatenate(changes, dtype=READING), list(map(len, changes))
+    inherited["arrival"] = np.repeat(arrivals, counts)
+    inherited["imported"] = inherited["arrival"] == 0
+    first, *fallbacks = record.sources
+    known_s = np.repeat([late_s[arrival] for arrival in arrivals], counts)
+    known_s[: counts[0]] = np.minimum(as_arrived(inherited[: counts[0]], first.delay_s), until_s)
+    return record._replace(sources=[_with_inherited(first, inherited, known_s), *fallbacks])
+
+
+def _is_late(source: SourceRecord, until_s: int) -> NDArray[np.bool_]:
+    """Mark the readings from before a change that arrived after it."""
+    readings = source.readings
+    return (readings["start_s"] < until_s) & (source.known_s > until_s) & ~readings["imported"]
+
+
+def _kept(
+    record: SiteRecord, former: SiteRecord, first_day: int, until_s: int, days_felt: int
+) -> Readings:
+    """The hours and totals of the former sources that are to be kept, as readings."""
     old = _days_before(former, first_day, until_s)
     new = _days_before(_without_totals_across(record, until_s), first_day, until_s)
     felt = np.arange(len(old.days)) >= len(old.days) - 2 - days_felt  # they end with tomorrow
@@ -39,7 +78,7 @@ def inherit(
     wetter = tells_more(old.days["rain_um"] - new.days["rain_um"])
     wetter_hours = tells_more(_more_in_measured_slots_um(old, new))
     if not (wetter | wetter_hours).any():
-        return record
+        return np.empty(0, READING)
 
     # The day of the change is compared again, with what fell after the change too.
     uncut = _days_before(record, first_day, int(old.day_starts_s[-2]))
@@ -48,37 +87,39 @@ def inherit(
     shapes = by_total[day] & (old.slot_source != NONE)
     measured = wetter_hours[day] & (old.counted_um != NONE)
     parts = [_slots_of(old, shapes | measured), _totals_of(old, by_total)]
-    inherited = np.concatenate(parts, dtype=READING)
-    inherited["imported"] = True
-    first, *fallbacks = record.sources
-    return record._replace(sources=[_with_inherited(first, inherited, until_s), *fallbacks])
+    return np.concatenate(parts, dtype=READING)
 
 
-def _with_inherited(source: SourceRecord, inherited: Readings, until_s: int) -> SourceRecord:
-    """Add inherited readings to a source, and again after each undoing that wipes them."""
-    source = source.only(~_kept_earlier(source.readings, inherited))
+def _with_inherited(
+    source: SourceRecord, inherited: Readings, inherited_s: NDArray[np.int64]
+) -> SourceRecord:
+    """Add inherited readings to a source, and again after each undoing that wipes them.
+
+    They take the place of any that were kept at an earlier change.
+    """
+    was_kept = np.isin(source.readings["rank"], (INHERITED_RANK, INHERITED_FALLBACK_RANK))
+    source = source.only(~(was_kept & _is_replaced(source.readings, inherited)))
     own = source.readings
-    parts = [inherited, own]
-    known_s = [np.minimum(as_arrived(inherited, source.delay_s), until_s), source.known_s]
+    parts, known_s = [inherited, own], [inherited_s, source.known_s]
     clearing = own["rank"] == CLEARING_RANK
     for arrival in np.unique(own["arrival"][clearing]):
         wiping = clearing & (own["arrival"] == arrival)
-        again = inherited[overlapping(inherited, own[wiping])]
-        again["arrival"], again["imported"] = arrival, own["imported"][wiping].all()
+        wiped = overlapping(inherited, own[wiping])
+        again = inherited[wiped]
+        again["arrival"] = np.maximum(again["arrival"], arrival)
+        again["imported"] &= own["imported"][wiping].all()
         parts.append(again)
-        known_s.append(np.full(len(again), source.known_s[wiping].max()))
+        known_s.append(np.maximum(inherited_s[wiped], source.known_s[wiping].max()))
     return source._replace(
         readings=np.concatenate(parts, dtype=READING), known_s=np.concatenate(known_s)
     )
 
 
-def _kept_earlier(own: Readings, inherited: Readings) -> NDArray[np.bool_]:
-    """Mark what was kept at an earlier change, and is replaced by the wetter hours or totals."""
-    replaced = np.zeros(len(own), bool)
-    for is_daily in (False, True):
-        newer = inherited[(inherited["length_s"] >= SHORTEST_DAY_S) == is_daily]
-        replaced |= ((own["length_s"] >= SHORTEST_DAY_S) == is_daily) & overlapping(own, newer)
-    return replaced & np.isin(own["rank"], (INHERITED_RANK, INHERITED_FALLBACK_RANK))
+def _is_replaced(readings: Readings, newer: Readings) -> NDArray[np.bool_]:
+    """Mark the hours that share some time with newer hours, and the totals with newer totals."""
+    is_daily, newer_is_daily = (rows["length_s"] >= SHORTEST_DAY_S for rows in (readings, newer))
+    by_totals, by_hours = (overlapping(readings, newer[newer_is_daily == d]) for d in (True, False))
+    return np.where(is_daily, by_totals, by_hours)
 
 
 def _without_totals_across(record: SiteRecord, instant_s: int) -> SiteRecord:

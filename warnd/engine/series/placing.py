@@ -154,6 +154,8 @@ def _measured_s(arrays: RainArrays, reading: np.void, hindsight: bool) -> int:
 @inner_loop
 def _arrival(reading: np.void) -> int:
     """A reading's place in the order of arrival, unless it shows that some clock is wrong."""
+    if _lasting_rank(reading) == INHERITED_RANK:
+        return 0  # a former source's total holds none of the present sources' hours
     return reading["arrival"] if _came_after(reading, reading["start_s"]) else NONE
 
 
