@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 from PIL.ImageDraw import ImageDraw
 
-from warnd.charts.mail_map import MapSite, SiteMap, draw_map
+from warnd.charts.mail_map import MailMap, MapSite, draw_map
 
 
 def test_no_name_covers_a_number_or_the_scale(monkeypatch):
@@ -19,7 +19,7 @@ def test_no_name_covers_a_number_or_the_scale(monkeypatch):
         MapSite(lon, lat, f"The road at km {n}", "warning", False, False, number)
         for n, (lon, lat, number) in enumerate(places)
     ]
-    draw_map(SiteMap(sites, [], []), SimpleNamespace(map_key=str))
+    draw_map(MailMap(sites, [], []), SimpleNamespace(map_key=str))
     assert "The road at km 0" in boxes
     for a, b in combinations(boxes.values(), 2):
         assert a[2] < b[0] or b[2] < a[0] or a[3] < b[1] or b[3] < a[1]

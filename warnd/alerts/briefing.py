@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Self, TypeVar
 from warnd.alerts.budget import NAME_WORDS, shortened
 from warnd.alerts.notices import Notice
 from warnd.alerts.report import PlaceReport, Worsening
-from warnd.charts.mail_map import MapSite, SiteMap
+from warnd.charts.mail_map import MailMap, MapSite
 from warnd.config.delivery import Recipient
 from warnd.config.places import Site, Zone
 from warnd.config.settings import Settings
@@ -208,7 +208,7 @@ class Briefing:
         return {reason: found.pop() for reason, found in causes.items() if len(found) == 1}
 
     @cached_property
-    def map(self) -> SiteMap | None:
+    def map(self) -> MailMap | None:
         """A map of the sites, if two or more have a position."""
         numbers = {site.id: n for n, site in enumerate(self.under_alert[:NUMBERED], 1)}
         sites = [
@@ -224,7 +224,7 @@ class Briefing:
         shapes = [self.region.zones[zone_id].shape for zone_id in dict.fromkeys(zone_ids)]
         shapes += [site.shape for site in self.region.sites.values()]
         others = [(one.lon, one.lat) for one in self.region.sites.values() if one.lat is not None]
-        return SiteMap(sites, others, list(filter(None, shapes)))
+        return MailMap(sites, others, list(filter(None, shapes)))
 
 
 def _grouped(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[list[Item]]:

@@ -16,7 +16,7 @@ from warnd.alerts.older_layouts import with_worse_in_body, with_worse_in_subject
 from warnd.alerts.sheets import Row, as_attachments
 from warnd.charts import colours
 from warnd.charts.mail import draw_chart
-from warnd.charts.mail_map import SiteMap, draw_map
+from warnd.charts.mail_map import MailMap, draw_map
 from warnd.charts.site import Chart
 from warnd.config.settings import Settings
 from warnd.core import languages, numbers, times
@@ -49,7 +49,7 @@ class Draft(NamedTuple):
     layout: str = ""
     may_be_empty: bool = False  # its text is only an addition to its subject
     language: str | None = None  # of a message that has no recipient
-    map: SiteMap | None = None  # the shipped layouts show it in place of the image
+    map: MailMap | None = None  # the shipped layouts show it in place of the image
     sheets: Mapping[str, Sequence[Row]] = {}  # by name; attached if its text refers to them
     attachments: tuple[Attachment, ...] = ()  # attached in any case
 
@@ -66,7 +66,7 @@ class Writer:
     ) -> None:
         self.settings, self.on_fault = settings, on_fault
         self._own_environment = cache(_make_environment)
-        self._last_drawn: tuple[Chart | SiteMap, object, bytes] | None = None
+        self._last_drawn: tuple[Chart | MailMap, object, bytes] | None = None
 
     def write(self, draft: Draft) -> Message:
         """Word a draft in its recipient's language, within the budget, and draw its picture."""
@@ -98,7 +98,7 @@ class Writer:
         # An operator's layout may call its picture a chart.
         has_map = bool(draft.map) and _is_shipped(template_for("html", "places.html"))
         settings, image = self.settings, draft.map if has_map else draft.image
-        if isinstance(image, Chart | SiteMap):
+        if isinstance(image, Chart | MailMap):
             image = None if draft.text_only else self._draw(image, folders)
         signature, mark = shortened(settings.messages.signature, _SIGNATURE_WORDS), ""
         if settings.is_standby and not draft.text_only:  # those are public, or add to a subject
@@ -150,7 +150,7 @@ class Writer:
             draft.attachments + as_attachments(sheets, settings.timezone),
         )
 
-    def _draw(self, picture: Chart | SiteMap, folders: tuple[Path, ...]) -> bytes | None:
+    def _draw(self, picture: Chart | MailMap, folders: tuple[Path, ...]) -> bytes | None:
         last, wording = self._last_drawn, (folders, languages.current_language())
         if last is None or last[0] is not picture or last[1] != wording:
             try:

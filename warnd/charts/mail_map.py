@@ -39,7 +39,7 @@ class MapSite(NamedTuple):
     number: int | None  # among the places to go first
 
 
-class SiteMap(NamedTuple):
+class MailMap(NamedTuple):
     """The sites of a message, and what surrounds them."""
 
     sites: Sequence[MapSite]
@@ -67,12 +67,12 @@ class _Frame:
         return (self._km(degrees) - self.middle_km) * self.per_km + (_WIDTH / 2, self.height / 2)
 
 
-def draw_map(site_map: SiteMap, words: Any) -> bytes:
+def draw_map(site_map: MailMap, words: Any) -> bytes:
     """Draw the sites in the colours of their levels. `words.map_key` words the legend."""
     sites = sorted(site_map.sites, key=lambda site: Level.named(site.level))  # the worst on top
     frame = _Frame(sites)
-    land = Image.new("RGB", (_WIDTH, frame.height), WASH)
-    pen = ImageDraw.Draw(land)
+    image = Image.new("RGB", (_WIDTH, frame.height + 3 * _LEGEND_ROW), WASH)
+    pen = ImageDraw.Draw(image)
     for shape in site_map.shapes:
         for line in _lines(shape):
             pen.line(frame.pixels(line).ravel().tolist(), FAINT, 3)
@@ -87,11 +87,10 @@ def draw_map(site_map: SiteMap, words: Any) -> bytes:
     if len(placed) <= _MOST_NAMED:
         _draw_names(pen, [(site.name, x, y) for site, (x, y) in reversed(placed)], taken)
 
-    image = Image.new("RGB", (_WIDTH, frame.height + 3 * _LEGEND_ROW), WHITE)
-    image.paste(land)
-    bottom = _draw_legend(ImageDraw.Draw(image), frame.height, sites, words)
+    pen.rectangle((0, frame.height, *image.size), WHITE)
+    bottom = min(_draw_legend(pen, frame.height, sites, words), image.height)
     png = io.BytesIO()
-    image.crop((0, 0, _WIDTH, bottom)).reduce(2).save(png, "PNG", compress_level=3)
+    image.reduce(2, (0, 0, _WIDTH, bottom)).save(png, "PNG", compress_level=3)
     return png.getvalue()
 
 
