@@ -7,6 +7,7 @@ NAMES = [
     *("replay", "cycle", "gauge_files", "granules", "soil", "calibration", "forest", "seismic"),
     *("maps", "landmarks", "runout", "console", "grids", "commands", "regional_speed"),
     *("growth", "upgrade"),
+    *("growing_files", "old_files", "recipients"),
     "idle",
 ]
 

@@ -87,7 +87,8 @@ class GridFeed:
             folder.look()
         if not done:
             folder.note_covered()
-        yield from (*folder.problems(), *folder.removal(receipts))
+        yield from folder.problems()
+        yield from folder.removal(receipts)
         self._setbacks = {name: s for name, s in self._setbacks.items() if name in files}
         yield from self._problems()
 
