@@ -4,6 +4,7 @@ For many more synthetic histories: `python -m tests.service.test_skipping FIRST_
 """
 
 import json
+import os
 import random
 import sys
 from collections import Counter
@@ -219,6 +220,7 @@ def compare_services(folder, seed, cycles=CYCLES):
         both[0].store() as first,
         both[1].store() as second,
         patch.object(schedule, "BACKSTOP_S", 10_000 * DAY_S),  # it would hide a mistake
+        patch("os.statvfs", return_value=os.statvfs(folder)),  # digests give its space
         patch.object(situation, "evaluate_for_cycle", counting),
         patch.object(cycle, "charts_at", lambda *_: lambda site: None),  # they are slow to draw
     ):
