@@ -5,7 +5,7 @@ import os
 import pytest
 
 from tests.support.damage import database_of, query, zero_root_page
-from tests.support.station import hourly_csv
+from tests.support.station import ONE_SITE, hourly_csv
 
 WARNING = "Landslide WARNING: The Slope"
 CACHES = ["packs", "spare_packs", "packs_by_time", "problems"]
@@ -80,6 +80,26 @@ def test_readings_lost_in_both_copies_are_never_taken_for_dry_weather(station):
     assert station.state() == ("warning", "blind")
     assert lost in station.command("status").out
     assert query(database_of(station), "SELECT count(*) FROM packs") == [(2,)]  # new rain is kept
+
+
+def test_the_loss_of_one_gauges_readings_is_told_and_harms_no_other_site(station):
+    other = ONE_SITE.replace("main", "hill").replace("slope", "cut").replace("Slope", "Cut")
+    station.configure(ONE_SITE + other)
+    station.rain([0])
+    station.rain([0], "hill.csv")
+    station.cycle(1)
+    for table in ("packs", "spare_packs"):
+        main = "(SELECT id FROM sources WHERE name = 'main')"
+        query(database_of(station), f"UPDATE {table} SET checksum = 0 WHERE source = {main}")
+    station.rain([0, 0])
+    station.rain([0, 70], "hill.csv")
+    told = station.cycle(2)
+    assert "Landslide WARNING: The Cut" in told
+    assert any("The Slope" in subject for subject in told)
+    assert {site["id"]: site["data"] for site in station.status()["sites"]} == {
+        "slope": "blind",
+        "cut": "ok",
+    }
 
 
 def test_the_loss_of_both_tables_of_packs_is_reported(station):
