@@ -165,7 +165,7 @@ def test_systemd_is_asked_to_wait_for_it(station, old, monkeypatch):
         systemd.settimeout(30)
         monkeypatch.setenv("NOTIFY_SOCKET", f"@{systemd.getsockname()[1:].decode()}")
         heard = []
-        monkeypatch.setattr(upgrade, "require_room", lambda _: heard.append(systemd.recv(999)))
+        monkeypatch.setattr(database, "_require_room", lambda _: heard.append(systemd.recv(999)))
         with guarded(station.config, True, wall_clock):
             assert heard[0].startswith(b"EXTEND_TIMEOUT_USEC=")
     assert query(old, "PRAGMA user_version") == [(2,)]

@@ -13,7 +13,7 @@ from html import escape
 import structlog
 
 from warnd.core.messages import Attachment, Message
-from warnd.store.database import Store
+from warnd.store.connection import Connection
 
 log = structlog.get_logger()
 
@@ -27,7 +27,7 @@ def token_of(link: str) -> str:
     return link.rpartition("/")[2]
 
 
-def add_contents(store: Store, message_id: int, message: Message) -> None:
+def add_contents(store: Connection, message_id: int, message: Message) -> None:
     """Store a message's parts, sharing any that are stored already."""
     # A blank that is in the text itself is taken out too, and so is put back as it was.
     own = re.compile("|".join(filter(None, [re.escape(token_of(message.link)), _LINK_ID, _BLANK])))
@@ -44,7 +44,7 @@ def add_contents(store: Store, message_id: int, message: Message) -> None:
         store.execute("INSERT INTO message_parts VALUES (?, ?, ?, ?, ?)", *row)
 
 
-def with_contents(store: Store, message_id: int, message: Message) -> Message:
+def with_contents(store: Connection, message_id: int, message: Message) -> Message:
     """Give a message its stored parts.
 
     One that is damaged must not hold up the message: the subject and link stand in for its text.
@@ -70,7 +70,7 @@ def with_contents(store: Store, message_id: int, message: Message) -> Message:
     return message._replace(text=text, html=html, image=image, attachments=tuple(attachments))
 
 
-def _shared(store: Store, content: bytes) -> int:
+def _shared(store: Connection, content: bytes) -> int:
     """Return the id of a sound stored copy of some bytes, making one if need be."""
     digest = sha256(content).digest()
     sql = "SELECT id, compressed FROM contents WHERE digest = ?"

@@ -1,21 +1,22 @@
 """Opening the database, and its transactions."""
 
+import fcntl
 import os
+import shutil
 import sqlite3
 import stat
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Self
 
 from warnd.core.errors import InputError
+from warnd.store.connection import Connection
 from warnd.store.schema import MIGRATIONS
 
 if TYPE_CHECKING:
     from sqlite_utils import Database
 
-Record = TypeVar("Record")
 
 FILE_NAME = "warnd.db"
 LOCK_FILE_NAME = "warnd.lock"
@@ -25,6 +26,8 @@ PAGE_BYTES = 1024
 _LOG_BYTES = 8 * 2**20  # how far SQLite's log grows before it is copied into the database
 _LARGEST_READ_AS_COPY_BYTES = 512 * 2**20
 OLDEST_SQLITE = (3, 34)
+_UPGRADE_BYTES_PER_READING = 24  # in SQLite's log
+_UPGRADE_SPARE_BYTES = 8 * 2**20
 _NO_ROOM_BYTES = 2**20
 _LITTLE_ROOM_BYTES = 100 * 2**20
 
@@ -41,7 +44,7 @@ class NotUpgraded(InputError):
     """The database cannot be read until the service has upgraded it."""
 
 
-class Store:
+class Store(Connection):
     """One thread's connection to the database in a state folder."""
 
     def __init__(
@@ -98,61 +101,6 @@ class Store:
 
         return Database(self._connection, execute_plugins=False, recursive_triggers=False)
 
-    def execute(self, sql: str, *parameters: Any) -> sqlite3.Cursor:
-        """Run one SQL statement, and return its cursor."""
-        return self._connection.execute(sql, parameters)
-
-    def execute_many(self, sql: str, rows: Any) -> None:
-        """Run one SQL statement for each row of parameters."""
-        self._connection.executemany(sql, rows)
-
-    def execute_script(self, script: str) -> None:
-        """Run several SQL statements. Python's own `executescript` would end the transaction."""
-        statement = ""
-        for line in script.splitlines(keepends=True):
-            statement += line
-            if sqlite3.complete_statement(statement):
-                self.execute(statement)
-                statement = ""
-
-    def insert(self, sql: str, *parameters: Any) -> int:
-        """Insert one row and return its id. SQLite has RETURNING only from 3.35."""
-        row_id = self.execute(sql, *parameters).lastrowid
-        assert row_id is not None
-        return row_id
-
-    def value(self, sql: str, *parameters: Any) -> Any:
-        """Run a query, and return the first column of its first row, or None."""
-        row = self.execute(sql, *parameters).fetchone()
-        return None if row is None else row[0]
-
-    def column(self, sql: str, *parameters: Any) -> list[Any]:
-        """Run a query, and return the first column of every row."""
-        return [row[0] for row in self.execute(sql, *parameters)]
-
-    def one(self, record: Callable[..., Record], sql: str, *parameters: Any) -> Record | None:
-        """Run a query, and make a record of its first row, or return None."""
-        row = self.execute(sql, *parameters).fetchone()
-        return None if row is None else record(*row)
-
-    def all(self, record: Callable[..., Record], sql: str, *parameters: Any) -> list[Record]:
-        """Run a query, and make a record of each row."""
-        return [record(*row) for row in self.execute(sql, *parameters)]
-
-    @contextmanager
-    def transaction(self, *, writing: bool = True) -> Iterator[None]:
-        """Run a block all or nothing, on one view of the data. Within another, it joins that."""
-        if self._connection.in_transaction:
-            yield
-            return
-        # A writer takes its lock at the start, as a reader cannot wait to become one.
-        self.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
-        try:
-            yield
-            self.execute("COMMIT")
-        finally:
-            self._connection.rollback()
-
     def copy_to(self, target: Path) -> None:
         """Copy the database as it stands at one instant, while others go on using it."""
         with closing(sqlite3.connect(target)) as copy:
@@ -182,23 +130,19 @@ class Store:
         return version
 
     def _upgrade(self) -> None:
-        from warnd.store import upgrade  # it needs numpy, and this module
-
         if self.version():
-            upgrade.require_no_service(self.path)
-            upgrade.require_room(self)
+            _require_no_service(self.path)
+            _require_room(self)
         elif self.path.stat().st_size == 0:
             # Messages hold links that act without a login. SQLite gives its log the same mode.
             self.path.chmod(0o600)
             self.execute(f"PRAGMA page_size = {PAGE_BYTES}")
         self.execute("PRAGMA journal_mode = WAL")
-        upgrade.migrate(self)
+        self._migrate()
         self.compact()
 
     def _turn_to_upgraded_copy(self) -> None:
         """Leave the file as an older warnd needs it, which may still be running."""
-        from warnd.store import upgrade
-
         if self.path.stat().st_size > _LARGEST_READ_AS_COPY_BYTES:
             cause = "it has an older format, and is too large to read before it is upgraded"
             raise NotUpgraded(self.path, cause, 'Restart the service, or run "warnd ingest".')
@@ -206,7 +150,48 @@ class Store:
             self._connection = sqlite3.connect("", isolation_level=None)  # SQLite deletes its file
             self._connection.row_factory = sqlite3.Row
             original.backup(self._connection)
-        upgrade.migrate(self)
+        self._migrate()
+
+    def _migrate(self) -> None:
+        from warnd.store.upgrade import migrate  # it imports numpy, which few commands wait for
+
+        try:
+            migrate(self)
+        except sqlite3.DatabaseError as error:
+            if not is_damage(error):
+                raise
+            migrate(self, mending=True)
+
+
+def _require_no_service(database: Path) -> None:
+    """Raise StoreError if another process runs the service, which must then be an older warnd."""
+    lock_file = database.with_name(LOCK_FILE_NAME)
+    if database.name != FILE_NAME or not lock_file.exists():
+        return
+    with lock_file.open(errors="replace") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            if (process := lock.read()) not in (str(os.getpid()), ""):
+                cause = f"it has an older format, and the service is using it (process {process})"
+                cure = "Restart the service if it is the older warnd. The new one upgrades it."
+                raise StoreError(database, cause, cure) from None
+
+
+def _require_room(store: Store) -> None:
+    """Raise DiskFull if the disk may not hold what the migration of format 1 writes."""
+    with store.transaction(writing=False):
+        if store.version() != 1:  # another process has just upgraded it
+            return
+        readings = store.value("SELECT max(rowid) FROM readings") or 0
+        bulk = store.value("SELECT total(length(image)) + 4000 * count(*) FROM messages")
+        if store.value("SELECT 1 FROM sqlite_master WHERE name = 'forecasts'"):
+            bulk += store.value("SELECT total(length(amounts)) FROM forecasts")
+    needed = _UPGRADE_SPARE_BYTES + _UPGRADE_BYTES_PER_READING * readings + 2 * int(bulk)
+    if (free := shutil.disk_usage(store.path.parent).free) < needed:
+        cause = f"its upgrade needs {needed >> 20} MiB, and the disk has {free >> 20} MiB free"
+        cure = "Free some space. Nothing was changed, so the older warnd can still use it."
+        raise DiskFull(store.path, cause, cure)
 
 
 def require_recent_sqlite() -> None:

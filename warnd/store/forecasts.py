@@ -12,7 +12,7 @@ import structlog
 from numpy.typing import NDArray
 
 from warnd.core.forecasts import ForecastRain
-from warnd.store.database import Store
+from warnd.store.connection import Connection
 
 log = structlog.get_logger()
 
@@ -26,7 +26,7 @@ class StoredIssue(NamedTuple):
     known_s: int = 0
 
 
-def add_forecasts(store: Store, by_source: Mapping[str, Sequence[ForecastRain]]) -> int:
+def add_forecasts(store: Connection, by_source: Mapping[str, Sequence[ForecastRain]]) -> int:
     """Store whichever issues are new, and return how many amounts those hold."""
     return sum(
         add_issue(store, source, issue) * issue.rain_um.size
@@ -35,7 +35,9 @@ def add_forecasts(store: Store, by_source: Mapping[str, Sequence[ForecastRain]])
     )
 
 
-def add_issue(store: Store, source: str, issue: ForecastRain, number: int | None = None) -> bool:
+def add_issue(
+    store: Connection, source: str, issue: ForecastRain, number: int | None = None
+) -> bool:
     """Store an issue, under the next number or this one, unless it is stored already."""
     periods_s = np.stack([issue.start_s, issue.end_s]) - issue.issued_s
     amounts = encode_amounts(np.vstack([periods_s, issue.rain_um]))
@@ -46,13 +48,13 @@ def add_issue(store: Store, source: str, issue: ForecastRain, number: int | None
     return bool(store.execute(sql, *row, issue.known_s, number).rowcount)
 
 
-def last_forecast(store: Store) -> StoredIssue:
+def last_forecast(store: Connection) -> StoredIssue:
     """Return the issue that was stored last. Its number is 0 if there is none."""
     sql = "SELECT id, known_s FROM forecasts ORDER BY id DESC LIMIT 1"
     return store.one(StoredIssue, sql) or StoredIssue()
 
 
-def load_forecasts(store: Store, source: str, since_s: int) -> Iterator[ForecastRain]:
+def load_forecasts(store: Connection, source: str, since_s: int) -> Iterator[ForecastRain]:
     """Yield a source's issues that reach beyond `since_s`, in the order that they became known."""
     sql = f"SELECT {ISSUE_COLUMNS} FROM forecasts WHERE source = ? AND last_end_s > ?"
     for row in store.execute(f"{sql} ORDER BY known_s, id", source, since_s).fetchall():

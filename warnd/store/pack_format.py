@@ -67,7 +67,7 @@ class Origins(NamedTuple):
 
     def at(self, places: NDArray[np.intp]) -> "Origins":
         """Pick some by their places in the columns."""
-        return Origins(*(column[places] for column in self))
+        return Origins._make(column[places] for column in self)
 
     def of_arrivals(self, arrivals: NDArray[np.int32]) -> "Origins":
         """Pick some by their numbers, all of which must be here."""

@@ -14,7 +14,7 @@ import numpy as np
 from warnd.core.errors import InputError
 from warnd.core.readings import READING, Readings, ends_s
 from warnd.core.times import LONG_AGO_S, NEVER_S
-from warnd.store.database import Store
+from warnd.store.connection import Connection
 from warnd.store.pack_format import (
     Origins,
     decode_origins,
@@ -69,7 +69,7 @@ class Pack(NamedTuple):
 
 
 def load(
-    store: Store, source_id: int, since_s: int = LONG_AGO_S, *, despite_loss: bool = False
+    store: Connection, source_id: int, since_s: int = LONG_AGO_S, *, despite_loss: bool = False
 ) -> Readings:
     """Load every version of a source's readings that end after `since_s`, in order of arrival.
 
@@ -83,14 +83,14 @@ def load(
 
 
 def load_origins(
-    store: Store, source_id: int, since_s: int = LONG_AGO_S, *, despite_loss: bool = False
+    store: Connection, source_id: int, since_s: int = LONG_AGO_S, *, despite_loss: bool = False
 ) -> Origins:
     """Load the origins of the readings that `load` gives, and of a few before them."""
     packs = _sound_packs(store, source_id, since_s, despite_loss)
     return Origins.joined([pack.unpacked()[1] for pack in packs])
 
 
-def origins_near(store: Store, first_arrival: int, last_arrival: int) -> Iterator[Origins]:
+def origins_near(store: Connection, first_arrival: int, last_arrival: int) -> Iterator[Origins]:
     """Yield the origins in each pack, of any source, that may hold one of a range of arrivals."""
     sql = "SELECT id FROM packs {} WHERE id {} 0 AND first_arrival <= ?2 AND last_arrival >= ?1"
     sql = f"{sql.format('', '<')} UNION ALL {sql.format('INDEXED BY packs_by_time', '>')}"
@@ -99,26 +99,26 @@ def origins_near(store: Store, first_arrival: int, last_arrival: int) -> Iterato
             yield pack.unpacked()[1]
 
 
-def pack_ids(store: Store, source_id: int, since_s: int = LONG_AGO_S) -> list[int]:
+def pack_ids(store: Connection, source_id: int, since_s: int = LONG_AGO_S) -> list[int]:
     """List a source's packs that may end after `since_s`, in order of arrival."""
     sql = f"SELECT id FROM ({_OF_SOURCE}) ORDER BY id < 0, id"
     return store.column(sql, source_id, since_s)
 
 
-def sound_copy(store: Store, pack_id: int) -> Pack | None:
+def sound_copy(store: Connection, pack_id: int) -> Pack | None:
     """Return a copy of a pack that is not damaged, if there is one."""
     copies = (store.one(Pack, f"SELECT * FROM {table} WHERE id = ?", pack_id) for table in COPIES)
     return next((pack for pack in copies if pack and pack.is_sound), None)
 
 
-def loss(store: Store, source_id: int) -> LostReadings:
+def loss(store: Connection, source_id: int) -> LostReadings:
     """Make the error that reports a source's lost readings."""
     name = store.value("SELECT name FROM sources WHERE id = ?", source_id)
     cause = f"some of the readings of {name} are damaged, in both copies"
     return LostReadings(store.path, cause, "Check the disk, and restore a backup.")
 
 
-def append(store: Store, source_id: int, readings: Readings, origins: Origins) -> None:
+def append(store: Connection, source_id: int, readings: Readings, origins: Origins) -> None:
     """Add readings to a source's packs, filling its open pack first."""
     if last := sound_copy(store, -source_id):
         earlier, earlier_origins = last.unpacked()
@@ -138,7 +138,9 @@ def append(store: Store, source_id: int, readings: Readings, origins: Origins) -
         _delete(store, [-source_id])
 
 
-def take_out(store: Store, source_id: int, since_s: int = LONG_AGO_S) -> tuple[Readings, Origins]:
+def take_out(
+    store: Connection, source_id: int, since_s: int = LONG_AGO_S
+) -> tuple[Readings, Origins]:
     """Remove a source's packs, from the first that ends after `since_s`, and give their content."""
     every, first = pack_ids(store, source_id), _sound_packs(store, source_id, since_s)[:1]
     ids = every[every.index(first[0].id) :] if first else []
@@ -150,14 +152,14 @@ def take_out(store: Store, source_id: int, since_s: int = LONG_AGO_S) -> tuple[R
     return decode_readings([pack.readings for pack in packs]), origins
 
 
-def write(store: Store, pack: Pack, tables: Collection[str] = COPIES) -> None:
+def write(store: Connection, pack: Pack, tables: Collection[str] = COPIES) -> None:
     """Store a pack, in place of any with its id."""
     for table in tables:
         store.execute(f"INSERT OR REPLACE INTO {table} VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", *pack)
 
 
 def _sound_packs(
-    store: Store, source_id: int, since_s: int, despite_loss: bool = False
+    store: Connection, source_id: int, since_s: int, despite_loss: bool = False
 ) -> list[Pack]:
     """A source's packs that end after `since_s`, in order of arrival, from whichever copy."""
     with store.transaction(writing=False):
@@ -185,10 +187,10 @@ def _packed(source_id: int, readings: Readings, origins: Origins) -> Pack:
     ).checksummed()
 
 
-def _next_id(store: Store) -> int:
+def _next_id(store: Connection) -> int:
     return 1 + max(0, *(store.value(f"SELECT max(id) FROM {table}") or 0 for table in COPIES))
 
 
-def _delete(store: Store, ids: Collection[int]) -> None:
+def _delete(store: Connection, ids: Collection[int]) -> None:
     for table in COPIES:
         store.execute_many(f"DELETE FROM {table} WHERE id = ?", ([pack_id] for pack_id in ids))

@@ -2,13 +2,14 @@
 
 import re
 import sqlite3
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from warnd.store.database import Store, StoreError, is_damage
 from warnd.store.packed import COPIES, Pack, sound_copy, write
+from warnd.store.trees import replace_trees, tree_names
 
 # Besides every index. The next pull of each feed lists its problems again.
 _CACHES = ("problems",)
@@ -35,7 +36,7 @@ def find_damage(store: Store) -> Damage:
     """Read the whole database in search of damage, and change nothing."""
     damage, unreadable = Damage([], []), set()
     if not _is_sound(store):
-        for table in _names(store, "table"):
+        for table in tree_names(store, "table"):
             if not _is_sound(store, table):
                 if table in COPIES and not _rows_are_readable(store, table):
                     unreadable.add(table)
@@ -87,12 +88,6 @@ def repair(store: Store) -> Damage:
     return damage
 
 
-def renew_caches(store: Store, tables: Collection[str]) -> None:
-    """Empty some tables and make every index again, without reading what they held."""
-    _replace_trees(store, tables, _names(store, "index"))
-    store.execute("REINDEX")
-
-
 def is_quick_to_inspect(database: Path) -> bool:
     """Whether it is small enough to read through without delaying a start."""
     return not database.exists() or database.stat().st_size <= _QUICK_BYTES
@@ -110,7 +105,7 @@ def _made_sound(store: Store, table: str, afresh: bool) -> bool:
     """Make a table's indexes again and, `afresh`, its rows. False if that is no cure."""
     try:
         with store.transaction():
-            _replace_trees(store, [table] if afresh else [], _names(store, "index", table))
+            replace_trees(store, [table] if afresh else [], tree_names(store, "index", table))
             store.execute(f'REINDEX "{table}"')
             for pack_id in list(_bad_packs(store, table)) if table in COPIES else ():
                 if pack := sound_copy(store, pack_id):
@@ -122,29 +117,6 @@ def _made_sound(store: Store, table: str, afresh: bool) -> bool:
             return False
         raise
     return True
-
-
-def _replace_trees(store: Store, tables: Collection[str], indexes: Collection[str]) -> None:
-    """Point each at a new, empty b-tree. DELETE, DROP and REINDEX walk the old one, and fail."""
-    for name in [*tables, *indexes]:
-        # A table without row ids is kept in the same kind of tree as an index.
-        shape = "(x PRIMARY KEY) WITHOUT ROWID" if name in indexes else "(x)"
-        store.execute(f'CREATE TABLE "new {name}" {shape}')
-    store.execute("PRAGMA writable_schema = ON")
-    try:
-        for name in [*tables, *indexes]:
-            root = store.value("SELECT rootpage FROM sqlite_master WHERE name = ?", f"new {name}")
-            store.execute("DELETE FROM sqlite_master WHERE name = ?", f"new {name}")
-            store.execute("UPDATE sqlite_master SET rootpage = ? WHERE name = ?", root, name)
-        # This makes every connection read the schema again.
-        store.execute(f"PRAGMA schema_version = {store.value('PRAGMA schema_version') + 1}")
-    finally:
-        store.execute("PRAGMA writable_schema = OFF")
-
-
-def _names(store: Store, kind: str, table: str | None = None) -> list[str]:
-    sql = "SELECT name FROM sqlite_master WHERE type = ? AND tbl_name = coalesce(?, tbl_name)"
-    return store.column(sql, kind, table)
 
 
 def _is_sound(store: Store, table: str | None = None) -> bool:
@@ -162,7 +134,7 @@ def _rows_are_readable(store: Store, table: str) -> bool:
     blank = " OR ".join(f"typeof(\"{c['name']}\") = 'null'" for c in columns if c["notnull"])
     # A table without row ids is itself an index, which the schema does not list.
     keys = {index["name"] for index in store.execute(f'PRAGMA index_list("{table}")')}
-    own = keys.difference(_names(store, "index", table))
+    own = keys.difference(tree_names(store, "index", table))
     path = f'INDEXED BY "{own.pop()}"' if own else "NOT INDEXED"
     with _unless_damaged():
         return not store.value(f'SELECT 1 FROM "{table}" {path} WHERE {blank or 0}')

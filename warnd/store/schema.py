@@ -270,6 +270,7 @@ CREATE TABLE entries (
     arrival INTEGER PRIMARY KEY,
     origin TEXT NOT NULL
 );
+INSERT INTO entries SELECT id, origin FROM arrivals WHERE origin GLOB 'operator''s entry [0-9]*';
 ALTER TABLE sources ADD COLUMN last_arrived_s INTEGER NOT NULL DEFAULT 0;
 UPDATE sources SET
     last_arrived_s = coalesce((SELECT at_s FROM arrivals WHERE id = sources.last_arrival), 0);
