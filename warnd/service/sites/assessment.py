@@ -149,7 +149,9 @@ def _engine_input(
         start_s = now_s = max([now_s, *(source.reached_s for source in stored)])
     if before and level is not None:
         start_s = min(before.at_s, now_s - 1)
-        oldest_s = min([start_s, *(s.unscored_from_s or start_s for s in stored)])
+        former = (records.stored.get(source.stored_as) for source in records.former_sources(site))
+        either = (*stored, *filter(None, former))  # late rain of either may reveal a crossing
+        oldest_s = min([start_s, *(s.unscored_from_s or start_s for s in either)])
     stale_days = max(source.patience_s(DAY_S)[1] for source in site.sources) // DAY_S
     days_back = context_days(site) + max(site.pack.longest_hold_days, stale_days) + spare_days
     first_day = calendar.day_at(oldest_s) - days_back

@@ -73,6 +73,10 @@ class SiteRecords:
         """List the changes of a site's sources from a day on, oldest first."""
         return self._changes.since(self.store, site.id, first_day * DAY_S - DAY_S)
 
+    def former_sources(self, site: WatchedSite) -> list[RainSource]:
+        """List the sources that a site had under earlier settings."""
+        return [source for change in self.changes(site, 0) for source in change.former.sources]
+
     def shared_inputs(self) -> object:
         """Give a value that changes with anything that is read here, other than stored sources."""
         surveyed = self.survey.susceptibility, self.survey.consequence

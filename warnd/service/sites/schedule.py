@@ -91,8 +91,7 @@ def _dependents(records: SiteRecords) -> dict[str, list[str]]:
 
 def _sources_read(records: SiteRecords, site: WatchedSite) -> Iterator[str]:
     """Name every stored source that can bear on a site, whether or not it has readings yet."""
-    former = (source for change in records.changes(site, 0) for source in change.former.sources)
-    for source in (*site.sources, *former):
+    for source in (*site.sources, *records.former_sources(site)):
         yield source.stored_as
         if source.weight and (placed := records.watchlist.gauges.get(source.stored_as)):
             yield from placed.neighbours  # which check it
