@@ -7,22 +7,29 @@ from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from types import CodeType
 
+SERVICE_CACHE = Path("/var/cache/warnd")
+
 
 def provide_caches() -> None:
-    """Give a user with no writable home a private folder for the caches.
-
-    Without one, every command would compile afresh, and matplotlib would complain.
-    """
-    if os.access(os.path.expanduser("~"), os.W_OK):  # noqa: PTH111, as Path.home() may raise
-        return
-    import tempfile
-
+    """Choose a folder for the caches, where the libraries' own choice would not do."""
     with suppress(OSError):
-        folder = Path(tempfile.gettempdir(), f"warnd-{os.getuid()}")
-        folder.mkdir(mode=0o700, exist_ok=True)
-        if is_private(folder):
+        if folder := _cache_folder():
             os.environ.setdefault("NUMBA_CACHE_DIR", str(folder))
             os.environ.setdefault("MPLCONFIGDIR", str(folder))
+
+
+def _cache_folder() -> Path | None:
+    # The service's user shares its cache, so that `warnd check` compiles ahead of a start.
+    if os.access(SERVICE_CACHE, os.W_OK) and SERVICE_CACHE.stat().st_uid == os.getuid():
+        return SERVICE_CACHE
+    if os.access(os.path.expanduser("~"), os.W_OK):  # noqa: PTH111, as Path.home() may raise
+        return None
+    import tempfile
+
+    # With no writable home, every command would compile afresh, and matplotlib would complain.
+    folder = Path(tempfile.gettempdir(), f"warnd-{os.getuid()}")
+    folder.mkdir(mode=0o700, exist_ok=True)
+    return folder if is_private(folder) else None
 
 
 def is_private(folder: Path) -> bool:
