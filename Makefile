@@ -40,7 +40,8 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/installed: pyproject.toml deploy/constraints.txt | $(BIN)/python
-	$(BIN)/pip install --quiet --constraint deploy/constraints.txt --editable .
+	@echo "Installing warnd and its libraries into .venv. Only the first run has to wait for this."
+	$(BIN)/pip install --disable-pip-version-check --constraint deploy/constraints.txt --editable .
 	touch $@
 
 .venv/installed-for-tests: pyproject.toml deploy/constraints.txt | $(BIN)/python

@@ -5,6 +5,7 @@ To add a command, add a module that defines `command`: `discovery` finds it. `op
 """
 
 # ruff: noqa: E402
+import os
 import signal
 import sys
 
@@ -21,6 +22,7 @@ import click
 
 from warnd.cli.discovery import ModuleGroup
 from warnd.core.errors import InputError
+from warnd.core.progress import say_compiling, while_compiling
 
 
 @click.group(cls=ModuleGroup, package="warnd.cli.commands")
@@ -32,8 +34,10 @@ def warnd() -> None:
 def main() -> None:
     """Run the `warnd` command, and turn bad input into one line and the exit status 2."""
     provide_caches()
+    notices = [say_compiling] if os.isatty(2) else []  # cron would mail it
     try:
-        warnd(prog_name="warnd")
+        with while_compiling(*notices):
+            warnd(prog_name="warnd")
     except InputError as error:
         click.echo(f"Error: {error}", err=True)
         sys.exit(2)

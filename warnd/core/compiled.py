@@ -22,9 +22,11 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core import event
 from numba.extending import overload, register_jitable
 
 from warnd.core.files import replacing
+from warnd.core.progress import note_compiling
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Array = TypeVar("Array", bound=np.ndarray)
@@ -68,6 +70,20 @@ def borrowed(array: Array) -> Array:
     """
     address: Any = np.uintp(array.ctypes.data)  # a cast of `ctypes` itself would leak the array
     return numba.carray(address, array.shape, array.dtype)  # type: ignore[return-value]
+
+
+class _CompileListener(event.Listener):
+    """Hears of each function that is compiled, and of none that is loaded from the cache."""
+
+    def on_start(self, started: Any) -> None:
+        if started.data["dispatcher"].py_func.__module__.startswith("warnd."):
+            note_compiling()
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileListener())
 
 
 class _CachedLoop:

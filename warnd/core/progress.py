@@ -1,11 +1,36 @@
-"""Progress bars, on standard error and only on a terminal."""
+"""Signs of progress, on standard error: bars on a terminal, and word of a wait for the compiler."""
 
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import TypeVar
 
 Item = TypeVar("Item")
+
+_while_compiling: list[Callable[[], None]] = []
+
+
+@contextmanager
+def while_compiling(*calls: Callable[[], None]) -> Iterator[None]:
+    """Within the block, make these calls whenever a function begins to be compiled."""
+    _while_compiling.extend(calls)
+    try:
+        yield
+    finally:
+        del _while_compiling[len(_while_compiling) - len(calls) :]
+
+
+def note_compiling() -> None:
+    """Make the calls of `while_compiling`."""
+    for call in _while_compiling:
+        call()
+
+
+@cache
+def say_compiling() -> None:
+    """Say why there is a wait, once in each process."""
+    print("Compiling for this machine. Only the first run has to wait for this.", file=sys.stderr)
 
 
 @contextmanager

@@ -9,12 +9,16 @@ import sqlite3
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
 from pathlib import Path
+
+import structlog
 
 from warnd.config.fields import validate
 from warnd.config.loading import SYSTEM_STATE, LoadedSettings, find_settings, load_top_keys
 from warnd.config.settings import Settings
 from warnd.core.errors import InputError
+from warnd.core.progress import while_compiling
 from warnd.core.threads import repeating
 from warnd.core.times import Clock
 from warnd.ingest.settings import load_settings
@@ -24,6 +28,8 @@ from warnd.service.health.alarm import Alarm
 from warnd.service.health.lock import AlreadyRunning, sole_instance
 from warnd.store.database import FILE_NAME, Store, StoreError
 from warnd.store.marks import Marks
+
+log = structlog.get_logger()
 
 _MORE_TIME = "EXTEND_TIMEOUT_USEC=300000000"
 _CONTACTS = "contacts"
@@ -67,9 +73,20 @@ def guarded(
             with suppress(Exception), _watching(Alarm(last_good, clock), once):
                 raise error from None
         raise
-    with _watching(alarm := Alarm(settings, clock), once):
+    alarm = Alarm(settings, clock)
+    with _watching(alarm, once), while_compiling(_log_compiling, _ask_time_to_compile):
         _upgrade_database(settings.state_dir)
         yield settings, alarm
+
+
+@cache
+def _log_compiling() -> None:
+    log.info("compiling for this machine")
+
+
+def _ask_time_to_compile() -> None:
+    """Put off systemd's timeout and watchdog, as a restart would only begin the work again."""
+    systemd.notify(_MORE_TIME)
 
 
 def _upgrade_database(state_dir: Path) -> None:
