@@ -23,7 +23,7 @@ class Letter(NamedTuple):
     id: str
     at_s: int
     kind: str
-    facts: frozenset
+    facts: frozenset | tuple
     text: str
 
     def __str__(self):
@@ -48,12 +48,12 @@ def _facts(kind, text, rows):
     if kind.startswith("source"):
         found = _SOURCE.finditer(text)
         return frozenset((site, m["source"]) for m in found for site in m["sites"].split(", "))
-    facts = set()
+    facts = []
     for match in map(_as_match, filter(_is_news, rows)) if rows else _IN_FULL.finditer(text):
         level = LEVELS.get(str(match["level"]).lower(), 0)
         date = match["date"] if kind == "crossing" else None
-        facts.add((match["place"], None if kind in ("blind", "recovered") else level, date))
-    return frozenset(facts)
+        facts.append((match["place"], None if kind in ("blind", "recovered") else level, date))
+    return tuple(facts) if kind == "crossing" else frozenset(facts)  # a day can have two
 
 
 def _is_news(row):
