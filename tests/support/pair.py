@@ -10,6 +10,11 @@ SECRET = "what only the two machines know"
 SHARED = '[standby]\nsecret = { file = "secret" }\n'
 TAKEN_OVER = "[Standby] The standby has taken over the landslide alerts"
 HANDED_BACK = "[Standby] The standby has handed back to the primary"
+STOOD_DOWN = "Stand-down to normal: The Slope"
+
+
+def marked(*subjects):
+    return [f"[Standby] {subject}" for subject in subjects]
 
 
 def machine(folder, mail):

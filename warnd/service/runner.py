@@ -32,7 +32,7 @@ from warnd.service.jobs.registry import background_jobs
 from warnd.service.sites.source_problems import SOURCES
 from warnd.service.sites.validation import check_watchlist
 from warnd.service.sites.watchlist import Watchlist, build_watchlist, feed_of_gauge
-from warnd.service.standby.state import take_role
+from warnd.service.standby.role import take_role
 from warnd.service.standby.watch_on_primary import WatchOnPrimary
 from warnd.service.standby.watch_on_standby import WatchOnStandby
 from warnd.store import decisions, feeds, outbox

@@ -124,7 +124,8 @@ def _release(store: Store, routes: Collection[tuple[str, str]]) -> None:
 
 def release_message(store: Store, message: int) -> None:
     """Send one message, whatever else is held back."""
-    store.execute("UPDATE deliveries SET state = 'waiting' WHERE message = ?", message)
+    sql = "UPDATE deliveries SET state = 'waiting' WHERE message = ? AND state = 'held'"
+    store.execute(sql, message)
 
 
 def leave_to_primary(store: Store, deliveries: Iterable[int], now_s: int) -> None:

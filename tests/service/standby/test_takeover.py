@@ -3,19 +3,17 @@
 import pytest
 
 from tests.support.duty import CHAIN, REMINDER, WARNING, act, desk_at
+from tests.support.earthquakes import write_hillside
 from tests.support.mailserver import MailServer, text_of
-from tests.support.pair import HANDED_BACK, SHARED, TAKEN_OVER
+from tests.support.pair import HANDED_BACK, SHARED, STOOD_DOWN, TAKEN_OVER, marked
 from tests.support.public import CAP, read_feed
+from tests.support.receiver import Receiver
 from tests.support.station import ONE_SITE
+from tests.support.usgs import Usgs
 from warnd.service.actions.approving import approve
 from warnd.store.marks import Marks
 
 DAY_MIN = 24 * 60
-STOOD_DOWN = "Stand-down to normal: The Slope"
-
-
-def marked(*subjects):
-    return [f"[Standby] {subject}" for subject in subjects]
 
 
 def states(station):
@@ -58,7 +56,10 @@ def test_a_stand_down_after_the_primarys_death_is_told(pair):
     assert pair.heard(1, 1) == [WARNING]
     pair.kill()
     pair.rain([7])
-    assert pair.heard(1, 10) == [*marked(STOOD_DOWN), TAKEN_OVER]
+    pair.run(1, 10)
+    stand_down, notice = pair.mail.take()
+    assert [stand_down["Subject"], notice["Subject"]] == [*marked(STOOD_DOWN), TAKEN_OVER]
+    assert "WARNING" not in text_of(notice)
 
 
 def test_a_warning_that_the_primary_cannot_send_is_sent(pair):
@@ -116,15 +117,6 @@ def test_a_reminder_that_only_the_standby_wrote_is_not_sent_without_its_stand_do
     pair.kill()
     pair.mail.take()
     assert pair.heard(1, 10) == [*marked(REMINDER, STOOD_DOWN), TAKEN_OVER]
-
-
-def test_a_higher_level_on_the_dead_primary_is_not_stood_down(pair):
-    pair.primary.rain([70])
-    assert pair.heard(1) == [WARNING]
-    pair.kill()
-    pair.run(1, 10)
-    [notice] = pair.mail.take()
-    assert "when it last answered:\n- WARNING: The Slope" in text_of(notice)
 
 
 def test_whoever_only_the_standby_escalated_to_hears_the_stand_down(pair):
@@ -245,3 +237,43 @@ def test_public_alerts_wait_for_a_takeover_and_are_seen_to_their_end(pair):
     pair.rain([7])
     pair.run(1)
     assert [alert.msgType for alert in read_feed(pair.standby)] == ["Cancel"]
+
+
+def test_an_outlook_is_posted_once_and_by_the_standby_only_after_a_takeover(pair):
+    def forecast(date):
+        for station in pair.primary, pair.standby:
+            station.write("forecast.csv", f"date,rain_mm\n{date},70\n")
+
+    with Receiver() as room:
+        for station in pair.primary, pair.standby:
+            station.write("room", f"{room.url}/{station.folder.name}")
+        hook = 'webhook = "room"\n[webhooks.room]\nurl = { file = "room" }\n'
+        pair.configure(f'{hook}{ONE_SITE}[feeds.forecast]\npath = "forecast.csv"\n')
+        forecast("2024-03-04")
+        assert pair.heard(1, 1) == ["Outlook, warning likely on Monday: The Slope"]
+        pair.kill()
+        pair.rain([70])
+        pair.run(1, 10)
+        posted = [(post.path, post.json()["type"]) for post in room.take()]
+    assert posted == [("/one", "outlook"), ("/two", "alert"), ("/two", "takeover")]
+
+
+def test_an_earthquake_is_told_once_and_by_the_standby_if_the_primary_misses_it(pair, tmp_path):
+    with Usgs() as first, Usgs() as second:
+        dem = write_hillside(tmp_path / "dem.tif")
+        on_primary, on_standby = (
+            ONE_SITE.replace("101.35", "101.48")
+            + f'[feeds.earthquakes]\nbase_url = "{usgs.url}"\ndem = "{dem}"\n'
+            for usgs in (first, second)
+        )
+        pair.configure(on_primary, on_standby=on_standby)
+        for usgs in first, second:
+            usgs.publish("one", pair.primary.now_s)
+        [told] = pair.heard(1, 1, 10)
+        assert told == "M6.8 earthquake, high landslide hazard at The Slope"
+
+        first.status = 404
+        second.publish("two", pair.primary.now_s, mag=7.2)
+        assert pair.heard(1, 1) == []
+        [told] = pair.heard(11)
+        assert told.startswith("[Standby] M7.2 earthquake")

@@ -95,11 +95,14 @@ def test_both_machines_report_rules_that_differ(pair):
 
 def test_notices_are_in_the_readers_language(pair):
     pair.configure('language = "pt"\n' + ONE_SITE)
+    pair.primary.rain([70])
+    pair.heard(1)
     pair.kill()
-    pair.run(1, 10)
-    [notice] = pair.mail.take()
+    pair.run(1, 10, 1)
+    notice, warning = pair.mail.take()
     assert notice["Subject"].startswith("[Reserva]")
-    assert not {"standby", "primary", "the"} & set(text_of(notice).lower().split())
+    assert not {"standby", "primary", "the"} & set(text_of(notice).split())
+    assert "O principal tem este nível." in text_of(warning)
 
 
 @pytest.mark.parametrize(
@@ -135,6 +138,7 @@ def test_the_primarys_certificate_is_verified_and_the_secret_never_travels(pair)
     ("table", "cure"),
     [
         ('primary_url = "http://warnd.example.org"', "https://"),
+        ('primary_url = "https://warnd.example.org"\ntake_over_after = "10m"', "on both machines"),
         ('take_over_after = "5m"', "give primary_url"),
         ('secret = { file = "short" }\n[web]', "openssl rand"),
     ],
@@ -144,3 +148,10 @@ def test_unsafe_settings_are_refused(station, table, cure):
     station.write("short", "1234")
     station.configure(f"{ONE_SITE}[standby]\n{table}\n")
     assert cure in station.command("check", expect=2).err
+
+
+def test_check_fails_on_a_wrong_secret_but_not_on_a_primary_that_is_down(pair):
+    pair.standby.write("secret", "some other long secret")
+    assert "the same secret" in pair.standby.command("check", expect=2).err
+    pair.cut()
+    assert "Until it answers" in pair.standby.command("check").out

@@ -6,7 +6,7 @@ from warnd.core.errors import InputError
 from warnd.core.times import wall_clock
 from warnd.service.check.finding import CheckFinding
 from warnd.service.sites.watchlist import Watchlist
-from warnd.service.standby.calling import ask_primary
+from warnd.service.standby.calling import CallRefused, ask_primary
 from warnd.service.standby.doubts import doubt_of_scoring
 from warnd.service.standby.protocol import Call, signature
 from warnd.service.standby.setups import checksum
@@ -47,7 +47,8 @@ def _try_primary(watchlist: Watchlist, must_answer: bool) -> Iterator[CheckFindi
         answer = ask_primary(settings, Call(is_trial=True))
     except InputError as error:
         text = f"the primary: {error} Until it answers, the standby takes over."
-        yield CheckFinding("fault" if must_answer else "note", text)
+        is_fault = must_answer or isinstance(error, CallRefused)
+        yield CheckFinding("fault" if is_fault else "note", text)
         return
     if doubt := watch.doubt_of_identity(answer) or doubt_of_scoring(answer):
         yield CheckFinding("fault" if must_answer else "note", doubt.cause)

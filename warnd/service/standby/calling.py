@@ -24,6 +24,10 @@ _CURES = {
 }
 
 
+class CallRefused(InputError):
+    """The primary is there, but will answer no call until the settings are mended."""
+
+
 def ask_primary(settings: Settings, call: Call) -> Answer:
     """Call the primary, and return its answer or raise InputError."""
     assert settings.standby
@@ -39,7 +43,8 @@ def ask_primary(settings: Settings, call: Call) -> Answer:
         cure = _CURES.get(error.status, N_("Check the primary, and the way to it."))
         is_of_trust = "ca_file" in error.cure
         cure = N_("Check its certificate, and network.ca_file.") if is_of_trust else cure
-        raise InputError(url, error.cause, cure) from None
+        kind = CallRefused if error.status in _CURES else InputError
+        raise kind(url, error.cause, cure) from None
     cure = N_("Check the address, any proxy, and that both have the same secret and version.")
     try:
         answer = Answer.model_validate_json(reply.body)

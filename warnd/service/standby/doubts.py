@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from warnd.alerts import earthquakes
 from warnd.config.settings import Settings
 from warnd.core.languages import N_
 from warnd.core.levels import Level
@@ -135,6 +136,19 @@ class Comparison:
                     yield delivery
                 else:
                     kept |= message.places
+
+    def untold_earthquakes(self, patience_s: int) -> list[int]:
+        """List the held notices of earthquakes that the primary has had time to send, and has not.
+
+        No level rests on them, so nothing else would show that its catalogue is out of reach.
+        """
+        return [
+            message.id
+            for message in self.held
+            if message.told.kind == earthquakes.KIND
+            and abs(self.now_s - message.told.at_s) >= patience_s
+            and not self._was_told(message)
+        ]
 
     def _was_told(self, message: HeldMessage) -> bool:
         recipient, kind, subject, at_s = message.told

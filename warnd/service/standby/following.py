@@ -88,6 +88,12 @@ def _proposal_at(store: Store, place: str) -> cap.CapProposal | None:
     return next((one for one in cap.current_proposals(store) if one.place == place), None)
 
 
+def is_given_here(store: Store, order: Order) -> bool:
+    """Say whether an order was given on this machine, and not followed from the primary."""
+    action = find_action(store, order.action)
+    return action is not None and "followed" not in action.detail
+
+
 class Follower:
     """Repeats the actions in one answer. Use it within a transaction."""
 
@@ -145,7 +151,7 @@ class Follower:
                     restore_readings(officer, undone, origin)
         elif kind := _ENDINGS.get(action.kind):
             order = order_in_force(store, action.subject, kind, self.now_s)
-            if order and not self._is_own(order):
+            if order and not is_given_here(store, order):
                 save_order(store, order._replace(until_s=self.now_s))
 
     def _give(self, action: PrimaryAction, order: Order, is_new: bool) -> bool:
@@ -165,13 +171,9 @@ class Follower:
     def _yields(self, action: PrimaryAction, order: Order) -> bool:
         """Say whether an order given on the standby is later, or sets a higher level."""
         other = order_in_force(self.store, order.place, order.kind, self.now_s)
-        if other is None or not self._is_own(other):
+        if other is None or not is_given_here(self.store, other):
             return False
         return other.at_s > action.at_s - self._ahead_s or other.level > order.level
-
-    def _is_own(self, order: Order) -> bool:
-        action = find_action(self.store, order.action)
-        return action is not None and "followed" not in action.detail
 
     def _decide(self, action: PrimaryAction) -> bool:
         """Give the standby's public alert the approval or refusal that the primary's has."""

@@ -1,11 +1,12 @@
 """What recipients are told as the standby takes over, hands back, goes missing and returns."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from warnd.alerts.audience import Audience
 from warnd.alerts.briefing import Region
 from warnd.alerts.drafts import as_they_stand, draft_news, unacknowledged
+from warnd.alerts.notices import Notice
 from warnd.alerts.wording import Draft, Writer
 from warnd.config.loading import LoadedSettings
 from warnd.core.levels import Level
@@ -15,6 +16,7 @@ from warnd.service.links import Links
 from warnd.store import outbox, standby
 from warnd.store.database import Store
 from warnd.store.decisions import find_report
+from warnd.store.standby import Change, HeldMessage
 
 Routes = Collection[tuple[str, str]]
 Levels = Mapping[str, int]  # by place
@@ -32,7 +34,7 @@ class Notices:
     ) -> None:
         """Say that the standby is sending, what is in force, and whether any place is `unseen`.
 
-        A place that the primary last had at a higher level is listed at that level.
+        A place that is kept at the level of the `primary` is listed at that level.
         """
         higher = {key: level for key, level in primary.items() if level > own.get(key, 0)}
         own = {key: level for key, level in own.items() if key not in higher}
@@ -64,6 +66,20 @@ class Notices:
                 messages.append(self.writer.write(draft))
                 outbox.enqueue(self.store, messages[-1], addresses)
         links.save(self.store, messages, self.now_s)
+
+    def of_stand_downs(self, held: HeldMessage, falls: Sequence[Change]) -> None:
+        """Write a held stand-down anew, for those of some places that are still lower."""
+        notices = []
+        for fall in falls:
+            report = find_report(self.store, fall.place)
+            if report and Level.named(report.level) < fall.previous:
+                sites = [site for key in report.behind if (site := find_report(self.store, key))]
+                notices.append(Notice(report, report.level, str(Level(fall.previous)), sites))
+        if notices:
+            notices.sort(key=lambda notice: notice.place.badness, reverse=True)
+            about, region = (held.told.recipient, Kind.STAND_DOWN), Region.of(self.settings)
+            draft = draft_news(*about, self.now_s, notices, lambda _: None, region=region)
+            outbox.enqueue(self.store, self.writer.write(draft), held.deliveries, is_news=False)
 
     def of_hand_back(self, routes: Routes, primary: Levels, own_actions: int) -> None:
         """Say that the standby has stopped sending, and what the primary has in force."""

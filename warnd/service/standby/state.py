@@ -36,6 +36,8 @@ class PrimaryAlerts(BaseModel):
     """The rest of that, which may be large and seldom changes."""
 
     levels: dict[str, int] = {}  # of its places under alert, when it last answered
+    higher_since_s: dict[str, int] = {}  # the sites at which the standby's level is lower
+    kept: dict[str, int] = {}  # the level to which the standby has overridden some of those
     pending: list[int] = []
 
 
@@ -85,18 +87,6 @@ def forget(store: Store, *kinds: type[BaseModel]) -> None:
     """Remove some notes."""
     for kind in kinds:
         standby.save_note(store, kind.__name__, None)
-
-
-def take_role(store: Store, settings: Settings, now_s: int) -> None:
-    """Begin or cease to hold messages back, as the settings say. Call it before any is queued."""
-    with store.transaction():
-        if settings.is_standby:
-            forget(store, KnownStandby, StandbyTrouble)
-            if recall(store, KnownPrimary).called_s is None:
-                standby.stand_in_for(store, (), False, now_s)
-        else:
-            forget(store, KnownPrimary, PrimaryAlerts)
-            standby.stop_holding(store, settings.routes)
 
 
 def shares_monitor(store: Store, settings: Settings) -> bool:

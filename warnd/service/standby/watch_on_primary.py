@@ -8,7 +8,6 @@ import structlog
 from warnd.core import times
 from warnd.core.errors import InputError
 from warnd.core.languages import N_
-from warnd.core.levels import Level
 from warnd.core.messages import Kind
 from warnd.core.units import DAY_S, MINUTE_S
 from warnd.ingest.feeds.contract import Problem
@@ -24,6 +23,7 @@ from warnd.service.standby.doubts import (
     is_mostly_blind,
 )
 from warnd.service.standby.following import Follower
+from warnd.service.standby.higher_levels import keep_levels, note_levels, under_alert
 from warnd.service.standby.notices import Notices
 from warnd.service.standby.protocol import Answer, Call
 from warnd.service.standby.state import JOB_NAME, KnownPrimary, PrimaryAlerts, recall, remember
@@ -122,6 +122,8 @@ class WatchOnPrimary(Job):
         """Settle what the primary has told, follow its actions, and note how it stands."""
         answer, now_s = comparison.answer, comparison.now_s
         with store.transaction():
+            for message in comparison.untold_earthquakes(self.limit_s):
+                standby.release_message(store, message)
             standby.leave_to_primary(store, comparison.left_to_primary(primary_is_sound), now_s)
             known, alerts = recall(store, KnownPrimary), recall(store, PrimaryAlerts)
             follower = Follower(store, self.watchlist, answer, now_s)
@@ -129,7 +131,6 @@ class WatchOnPrimary(Job):
             alerts.pending = [one.id for one in answer.actions if not follower.follow(one)]
             if fetched:
                 known.last_action = fetched[-1].id, fetched[-1].key
-            alerts.levels = _under_alert(answer.places)
             known.differences, known.heartbeat = self.differences(answer, now_s), answer.heartbeat
             remember(store, alerts)
             remember(store, known)
@@ -140,8 +141,10 @@ class WatchOnPrimary(Job):
         """Move the timers on, and take over or hand back: in whole, or for some addresses."""
         known, before = recall(store, KnownPrimary), standby.standing_in_for(store)
         was_passive = standby.is_passive(store)
-        self._advance_timers(known, comparison.answer if comparison else None, doubt, now_s)
+        answer = comparison.answer if comparison else None
+        self._advance_timers(known, answer, doubt, now_s)
         remember(store, known)
+        note_levels(store, self.settings, answer, now_s)
 
         # Nothing is handed back while the primary would not stand down what the standby has told.
         may_hand_back = comparison is not None and not doubt and comparison.would_stand_down()
@@ -195,6 +198,9 @@ class WatchOnPrimary(Job):
     ) -> None:
         """Send to these addresses from now on, and tell each for which that is a change."""
         begun, ended = routes - before.keys(), before.keys() - routes
+        # While both send, the primary may merely be a little the sooner to rise, or later to fall.
+        lasted_s = 0 if begun else self.limit_s
+        higher = keep_levels(store, self.settings, lasted_s, now_s) if routes else {}
         just_told: dict[str, set[str]] = defaultdict(set)
         for message in standby.held_messages(store) if begun else ():
             if message.told.kind == str(Kind.ALERT) and begun.intersection(message.deliveries):
@@ -205,24 +211,20 @@ class WatchOnPrimary(Job):
         log.warning("the standby's addresses changed", sends_to=len(routes), before=len(before))
         notices, primary = Notices(store, self.settings, now_s), recall(store, PrimaryAlerts).levels
         views = standby.place_views(store)
-        own, unseen = _under_alert(views), {key for key in views if views[key].is_blind}
+        own, unseen = under_alert(views), {key for key in views if views[key].is_blind}
         if self._is_stalled(store, now_s):
             unseen = set(self.settings.sites)
         try:
             if begun:
-                notices.of_takeover(begun, cause, own, primary, unseen)
+                notices.of_takeover(begun, cause, own, higher, unseen)
                 # A reminder of a lower level would read as a stand-down.
-                highest = {key: level for key, level in own.items() if level >= primary.get(key, 0)}
+                highest = {key: level for key, level in own.items() if level >= higher.get(key, 0)}
                 notices.of_alerts(begun, highest, just_told)
             if ended:
                 since_s = min(before[route] for route in ended) - self.limit_s
                 notices.of_hand_back(ended, primary, standby.count_own_actions(store, since_s))
         except Exception:  # the alerts themselves must go, whatever becomes of the notice
             log.exception("the standby's notice could not be written")
-
-
-def _under_alert(views: Mapping[str, PlaceView]) -> dict[str, int]:
-    return {place: view.level for place, view in views.items() if view.level >= Level.WATCH}
 
 
 def _dated(store: Store, message: HeldMessage) -> HeldMessage:
