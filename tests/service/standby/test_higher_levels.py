@@ -63,6 +63,19 @@ def test_rain_that_the_primary_never_got_may_end_a_warning_that_both_had(pair):
     assert marked(STOOD_DOWN)[0] in heard and pair.standby.site()["level"] == "normal"
 
 
+def test_a_primary_whose_rain_is_late_but_wetter_is_not_overruled(pair):
+    pair.rain([70])
+    pair.run(1, 1)
+    pair.standby.rain([70, 0, 0, 0, 0])
+    pair.run(4 * 24 * 60)
+    assert pair.standby.site()["level"] == "normal"
+    pair.primary.rain([70, 0, 0, 70])
+    pair.run(1)
+    pair.kill()
+    assert marked(STOOD_DOWN)[0] not in pair.heard(1, 10, 1)
+    assert pair.standby.site()["level"] == "warning"
+
+
 def test_a_zone_is_kept_with_its_site_and_another_places_stand_down_is_still_told(pair):
     other = ONE_SITE.replace("main", "other").replace("slope", "cut").replace("Slope", "Cut")
     zone = '[zones.road]\nname = "The Road"\nsites = ["slope"]\nnotify = ["duty"]\n'

@@ -39,12 +39,14 @@ def note_levels(store: Store, settings: Settings, answer: Answer | None, now_s: 
     views = standby.place_views(store, alerts.levels)
     if answer:
         levels = under_alert(answer.places)
-        for site in levels.keys() & settings.sites.keys():
-            # A level that both had may fall here, on rain that the primary has yet to get.
-            has_newer_rain = views.get(site, PlaceView()).until_s > answer.view_of(site).until_s
-            if not (has_newer_rain and levels[site] <= alerts.levels.get(site, Level.UNKNOWN)):
+        until_s = {site: answer.view_of(site).until_s for site in levels if site in settings.sites}
+        for site, there_s in until_s.items():
+            # A level that both had may fall here, on newer rain, once the primary's has stopped.
+            before = alerts.levels.get(site), alerts.until_s.get(site)
+            has_newer_rain = views.get(site, PlaceView()).until_s > there_s
+            if not (has_newer_rain and before == (levels[site], there_s)):
                 alerts.higher_since_s.setdefault(site, now_s)
-        alerts.levels = levels
+        alerts.levels, alerts.until_s = levels, until_s
     for site in list(alerts.higher_since_s):
         view, level = views.get(site, PlaceView()), alerts.levels.get(site, Level.UNKNOWN)
         if level <= (view.rule_level if site in alerts.kept else view.level):

@@ -36,6 +36,7 @@ class PrimaryAlerts(BaseModel):
     """The rest of that, which may be large and seldom changes."""
 
     levels: dict[str, int] = {}  # of its places under alert, when it last answered
+    until_s: dict[str, int] = {}  # how far the rain of those sites then reached
     higher_since_s: dict[str, int] = {}  # the sites at which the standby's level is lower
     kept: dict[str, int] = {}  # the level to which the standby has overridden some of those
     pending: list[int] = []
