@@ -168,6 +168,14 @@ def test_a_false_spike_that_is_corrected_hides_no_later_growth(station):
         assert station.cycle(1, hour) == expected
 
 
+def test_striking_out_the_wettest_day_does_not_make_the_day_before_it_worse(station):
+    use_rules(station, "cr1 >= 60")
+    station.rain([100, 120])
+    assert station.cycle(2) == [WARNING]
+    act(station, "correct", "main", "2024-03-02", "--strike", "--yes")
+    assert station.cycle(2, 9) == []
+
+
 def test_a_probability_is_followed_by_the_rain_behind_it(station):
     station.configure(ONE_SITE.replace("ft185", "sitka"))
     hours(station, [0] * 6 + [40])

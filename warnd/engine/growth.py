@@ -227,8 +227,9 @@ def _find_growth(
             if not ongoing or told[n]["told"] == _UNTOLD:
                 told[n]["told"], told[n]["told_step"] = np.nan, _NO_STEP
                 _start_again(values[n], known, shown, told[n])
-            _allow_for_correction(values[n], known, lookback_steps, told[n])
-            step = _worst_step(values[n], meets[n], known, moment["first_recent"], told[n])
+            first_recent = moment["first_recent"]
+            _allow_for_correction(values[n], known, lookback_steps, first_recent, told[n])
+            step = _worst_step(values[n], meets[n], known, first_recent, told[n])
             told[n]["revised_step"] = _NO_STEP
             if ongoing and step != NONE:
                 grown = growth[found]
@@ -275,13 +276,19 @@ def _note_revision(
 
 @inner_loop
 def _allow_for_correction(
-    values: Values, revision_of_step: Whole, lookback_steps: int, told: np.void
+    values: Values, revision_of_step: Whole, lookback_steps: int, first_recent: int, told: np.void
 ) -> None:
-    """Lower a told value that was taken back, so that a false spike hides no real rain."""
+    """Lower a told value that was taken back, so that a false spike hides no real rain.
+
+    It goes no lower than the recent steps before it, which would otherwise seem to have grown.
+    """
     step = told["told_step"]
     # The first steps of the series have windows that are cut short.
     if lookback_steps <= step < len(revision_of_step):
         corrected = values[revision_of_step[step]]
+        for earlier in range(max(first_recent, 0), step):
+            if values[revision_of_step[earlier]] > corrected:
+                corrected = values[revision_of_step[earlier]]
         if not np.isnan(corrected) and _has_grown(corrected, told["told"]):
             told["told"] = corrected
 
