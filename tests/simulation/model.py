@@ -2,10 +2,11 @@
 
 from functools import cache
 from itertools import accumulate
+from math import inf
 from typing import NamedTuple
 
 from tests.simulation.days import DAY_S, HOUR_S, day_at, hours_s, start_s
-from tests.simulation.rolling import HourlyRain
+from tests.simulation.rolling import SHORT_GAP_S, HourlyRain
 from tests.simulation.sources import TAKEOVER_S
 
 NORMAL, WATCH, WARNING = range(3)
@@ -68,11 +69,24 @@ class Rainfall:
                 seen_um += sum(record.rain_um.get(hour_s, 0) for hour_s in missing_s)
                 missing_s = [hour_s for hour_s in missing_s if hour_s not in record.rain_um]
             elif (total_um := record.rain_um.get(start_s(day, self.zone))) is not None:
-                if len(missing_s) <= 2.4:
+                if self.is_short_gap(missing_s, day):
                     room_um = sum(self.beside_um(hour_s) for hour_s in missing_s)
                     total_um = min(total_um, seen_um + room_um)
                 return max(seen_um, total_um), []
         return seen_um, missing_s
+
+    def is_short_gap(self, missing_s, day):
+        """Whether the gaps in a day's hours last 2.4 hours at most, counting to their ends."""
+        best, hours, lasts_s = self.records[0], hours_s(day, self.zone), len(missing_s) * HOUR_S
+        if lasts_s > SHORT_GAP_S:
+            return False
+        if hours[0] in missing_s:
+            lasts_s += hours.start - best.silence(hours[0])[0]
+        if hours[-1] in missing_s:
+            stop_s = best.silence(hours[-1])[1]
+            is_on_its_way = stop_s == inf and not best.is_overdue(self.now_s)
+            lasts_s += 0 if is_on_its_way else stop_s - hours.stop
+        return lasts_s <= SHORT_GAP_S
 
     def beside_um(self, hour_s):
         best = self.records[0]

@@ -12,7 +12,7 @@ from statistics import fmean
 from tests.simulation.days import DAY_S, HOUR_S, day_at, hours_s, start_s
 from tests.simulation.sources import TAKEOVER_S
 
-_SHORT_GAP_S = 2.4 * HOUR_S
+SHORT_GAP_S = 2.4 * HOUR_S
 _MOST_STRETCH = 10
 
 
@@ -68,7 +68,7 @@ class HourlyRain:
                 rain_um.update(zip(missing_s, map(record.rain_um.get, missing_s), strict=True))
             elif missing_s and record.has_total(day):
                 rest_um = max(record.rain_um[start_s(day)] - _total_um(rain_um.values()), 0)
-                if rank and len(missing_s) * HOUR_S <= _SHORT_GAP_S:
+                if rank and self._rainfall.is_short_gap(missing_s, day):
                     rest_um = min(rest_um, sum(map(self._rainfall.beside_um, missing_s)))
                 shapes = [*self._records[rank + 1 :], *self._successors]
                 rain_um |= _shaped_um(rest_um, missing_s, shapes)
@@ -134,7 +134,7 @@ class HourlyRain:
         if stop_s - first_s >= too_long_s:  # as before the first reading, or after the last
             return 0
         rates = [self._rate_at(first_s - HOUR_S), self._rate_at(stop_s)]
-        if stop_s - first_s > _SHORT_GAP_S:
+        if stop_s - first_s > SHORT_GAP_S:
             before_s = range(first_s - DAY_S, first_s, HOUR_S)
             rates.append(_total_um(map(self._rate_at, before_s)) / 24)
         return max(rates)
