@@ -19,7 +19,8 @@ def site_report(
     fields["threshold_ratio"] = evaluation.severity
     fields["advice"] = getattr(evaluation.advice, str(status.level), "")
     if order := status.orders.override:
-        fields["override"] = Mark(order.who, order.why, order.at_s, order.until_s, fields["level"])
+        level = str(status.level)
+        fields["override"] = Mark(order.who, order.why, order.at_s, order.until_s, level)
         fields["rule_level"] = str(evaluation.level)
         fields["outlook"] = evaluation.outlook_under(order)
         # Under an override, only a rise to warning would change anything.

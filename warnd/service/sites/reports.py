@@ -54,9 +54,8 @@ class PlaceReports(Mapping[str, PlaceReport]):
         """
         self._at_s, built, changed = at_s, [], set()
         for one in evaluations:
-            status = statuses[one.id]
-            weighed = _weighed(one, status.level, survey)
-            report = site_report(one, status, at_s=max(one.at_s, at_s), **weighed)
+            weighed = _weighed(one, statuses[one.id].level, survey)
+            report = site_report(one, statuses[one.id], at_s=max(one.at_s, at_s), **weighed)
             if one.id not in self.kept or _timeless(self.kept[one.id]) != _timeless(report):
                 changed.add(one.id)
             self.kept[one.id] = report
