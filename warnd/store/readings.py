@@ -178,7 +178,7 @@ def is_history(
         history = ends_s(new) <= (
             source.watched_since_s if arrival.history else source.first_start_s
         )
-    if arrival.copied and history.any():
+    if arrival.copied and history.any() and len(stored):
         # Or replay would learn of a reading before the one that it replaces.
         history &= ~overlapping(new, stored.compress(~stored["imported"]))
     return history

@@ -1,3 +1,4 @@
+import csv
 import gzip
 import io
 from datetime import date, time
@@ -72,12 +73,35 @@ def test_a_long_file_is_split_as_a_short_one_is(saved, monkeypatch, fault):
     rows = 'NA, 1\n"a,b",007\n' * 40
     path = saved(f"name,n\n{rows}{fault}{rows}")
     short = read_table(path)
-    for constant in ("HEAD_CHARS", "_WORTH_PANDAS_CHARS"):
-        monkeypatch.setattr(delimited, constant, 10)
+    monkeypatch.setattr(delimited, "HEAD_CHARS", 10)
+    monkeypatch.setattr(delimited, "block_chars", lambda width: 10)
     long = read_table(path)
     assert short.texts("name")[:2].tolist() == ["NA", "a,b"]
     assert long.lines.tolist() == short.lines.tolist()
     assert all((long.texts(name) == short.texts(name)).all() for name in ("name", "n"))
+
+
+@pytest.mark.parametrize("separator", ",\t")
+@pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+def test_every_cell_of_many_comes_back_as_the_csv_module_wrote_it(
+    saved, monkeypatch, separator, quoting
+):
+    """The cells grow in number and in length, and many differ only in their last character."""
+    random, odd = np.random.default_rng(0), ["", "é", "雨", 'a"b', "a,b", "a\tb", '"']
+    rows = [
+        (f"{'g' * (n // 150)}{pick % 7}", f"{pick:08}", f"{odd[pick % 7]}{pick % 3 or ''}")
+        for n, pick in enumerate(random.integers(1, np.arange(2, 12_002)).tolist())
+    ]
+    rows[5_000] = ("two\nlines", "0", "")
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator, quoting=quoting).writerows([("a", "b", "c"), *rows])
+    monkeypatch.setattr(delimited, "HEAD_CHARS", 10)
+    monkeypatch.setattr(delimited, "block_chars", lambda width: 50_000)
+    table = read_table(saved(text.getvalue()), expect="abc")
+    for name, cells in zip("abc", zip(*rows, strict=True), strict=True):
+        assert table.texts(name).tolist() == list(cells)
+        assert table.column(name).distinct == list(dict.fromkeys(cells))
+    assert table.lines.tolist() == [*range(2, 5_003), *range(5_004, 12_003)]
 
 
 def test_lines_are_counted_through_a_long_file(saved):

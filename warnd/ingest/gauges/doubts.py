@@ -120,6 +120,8 @@ def _only_climbs(values: Amounts, step: Step) -> bool:
 
 def _stays_high(at_s: Seconds, values: Amounts) -> bool:
     """Say whether values wander for a day and more, but by little beside their size."""
+    if not values.all():
+        return False
     changes = np.abs(np.diff(values))
     lasting = np.ptp(at_s) >= DAY_S and np.count_nonzero(changes) >= _ROWS_THAT_SHOW_A_COUNTER
     return bool(lasting and values.min() > 20 * changes.mean())
@@ -134,14 +136,15 @@ def _climbs_and_holds(at_s: Seconds, values: Amounts, named_so: bool) -> bool:
     rises, drops = changes > 0, changes < 0
     if named_so and not (drops & (2 * values > values - changes)).any():
         return bool(((changes >= 0) & (values > changes)).sum() >= 5 * (drops.sum() + 1))
-    firsts = np.flatnonzero(np.concatenate(([True], changes[1:] != 0)))
+    firsts = np.flatnonzero(np.concatenate(([True], changes[1:] != 0)))  # of each run of one value
     lasts = np.append(firsts[1:], values.size) - 1
+    rises, drops, sums = rises[firsts], drops[firsts], values[firsts] * (lasts - firsts + 1)
     stretch = np.cumsum(drops)
     rise_count = np.cumsum(rises, dtype=np.int64)
     risen = rise_count - np.maximum.accumulate(rise_count * drops)  # since the last drop
     held = (lasts - firsts >= _HOLD_ROWS - 1) & (at_s[lasts] - at_s[firsts] >= _HOLD_S)
-    holding = stretch[firsts[held & (risen[firsts] >= 4)]]
-    share = np.bincount(stretch, values)[np.unique(holding)].sum() / values.sum()
+    holding = stretch[held & (risen >= 4)]
+    share = sums[np.isin(stretch, holding)].sum() / sums.sum()
     return bool(share > 1 / 3) and _changes_at_any_row(at_s, values)
 
 
@@ -159,14 +162,17 @@ def _resets_daily(at_s: Seconds, values: Amounts) -> bool:
 
 def _restarts_hourly(at_s: Seconds, values: Amounts, step: Step) -> bool:
     """Say whether values climb up to each hour's routine row, and fall only after it."""
+    gaps_s = np.diff(at_s)
+    if (gaps_s // HOUR_S * HOUR_S == gaps_s).all():  # every row is routine
+        return False
     after_s = (at_s - overlapping_sums.routine_minute_s(at_s, values)) % HOUR_S
-    if (after_s == 0).sum() < 0.5 * np.unique(at_s // HOUR_S).size:
+    if (after_s == 0).sum() < 0.5 * (1 + np.count_nonzero(np.diff(at_s // HOUR_S))):
         return False
     extra = (after_s > overlapping_sums.LATEST_ROUTINE_S) & (values > 0)
-    within = extra[:-1] & (np.diff(at_s) <= HOUR_S - after_s[:-1])
+    within = extra[:-1] & (gaps_s <= HOUR_S - after_s[:-1])
     changes = np.diff(values)
     rises, drops = (changes[within] > 0).sum(), (changes[within] < 0).sum()
-    if np.gcd.reduce(after_s) < 5 * MINUTE_S and np.median(np.diff(at_s)) >= 10 * MINUTE_S:
+    if np.gcd.reduce(after_s) < 5 * MINUTE_S and np.median(gaps_s) >= 10 * MINUTE_S:
         return bool(within.sum() >= 2 and rises and 10 * drops <= rises)  # extra rows at odd times
     restarts = (changes[after_s[:-1] == 0] < 0).sum()
     return bool(restarts >= 4 and rises >= 8 and 20 * drops <= restarts)

@@ -51,7 +51,8 @@ class ParsedRows(NamedTuple):
 
 def read_gauge_file(path: Path, settings: GaugeFormat, default_timezone: str = "UTC") -> GaugeTable:
     """Read the gauge file at `path`."""
-    return parse_gauge(read_content(path), str(path), settings, default_timezone)
+    # The file's bytes are let go before its readings are made, which take as much room again.
+    return read_rows(parse_content(read_content(path), str(path), settings), default_timezone)
 
 
 def parse_gauge(

@@ -177,7 +177,7 @@ class RowParser:
         """Find the step of the gauge with most rows, for those with too few to show theirs."""
         if self._gauges is None or not self.stamps.timed.any():
             return None
-        at = self.times.codes[self._gauges.codes == np.bincount(self._gauges.codes).argmax()]
+        at = self.times.codes[max(self._gauges.groups(), key=len)]
         step = find_step(self.stamps.written_s[at[self.stamps.readable[at]]], None, None)
         return step.length_s if step else None
 
@@ -196,12 +196,12 @@ class RowParser:
                 yield gauge, self._rows(rows)
 
     def _rows(self, rows: NDArray[np.intp]) -> Rows:
-        at = self.times.codes[rows]
+        at = self.times.codes[rows].astype(np.intp)
         return Rows(
             self._table.lines[rows],
             self.stamps.written_s[at],
             self.stamps.offset_s[at],
-            self._rain_um[self.rain.codes[rows]],
+            self._rain_um.take(self.rain.codes[rows]),
             None if self._days is None else self._days[rows],
             bool(self.stamps.timed[at].any()),
         )
@@ -209,10 +209,7 @@ class RowParser:
     def _groups(self) -> Iterator[tuple[str, NDArray[np.intp]]]:
         if self._gauges is None:
             return iter([("", np.arange(len(self._table)))])
-        codes, ids = self._gauges
-        ends = np.cumsum(np.bincount(codes, minlength=len(ids)))
-        order = np.argsort(codes.astype(np.min_scalar_type(len(ids))), kind="stable")
-        return zip(ids, np.split(order, ends[:-1]), strict=True)
+        return zip(self._gauges.distinct, self._gauges.groups(), strict=True)
 
     def _add_header_offset(self) -> None:
         labels = [f"{name} {self._table.units.get(name, '')}" for name in self.time_names]

@@ -30,7 +30,7 @@ def _slack_s(step_s: Any) -> Any:
 
 def gaps_between(times_s: Seconds) -> Seconds:
     """Give the times between successive distinct stamps."""
-    ordered_s = np.sort(times_s)
+    ordered_s = times_s if (times_s[1:] >= times_s[:-1]).all() else np.sort(times_s)
     gaps_s = ordered_s[1:] - ordered_s[:-1]
     return gaps_s[gaps_s > 0]
 
@@ -80,7 +80,7 @@ def _fits(gaps_s: Seconds, step_s: Seconds | int) -> NDArray[np.bool_]:
 
 
 def _off_grid_s(times_s: Seconds, step_s: Any) -> Seconds:
-    return (times_s + step_s // 2) % step_s - step_s // 2
+    return times_s - (times_s + step_s // 2) // step_s * step_s  # numpy's % is far slower
 
 
 def _is_daily(gaps_s: Seconds, counts: Seconds) -> bool:

@@ -1,6 +1,7 @@
 """Users' CSV files, JSON and workbooks, as tables of text.
 
 Start with `table.read_table`. It gets a file's bytes from `contents`, splits them with `delimited`,
-`workbook` or `json_rows`, finds the `header`, and holds each column as `cells` does. `numbers`,
-`dates`, `date_columns`, `clocks` and `coordinates` interpret the text.
+`workbook` or `json_rows`, finds the `header`, and has `column_builder` gather each column in the
+form that `cells` gives. `numbers`, `dates`, `date_columns`, `clocks` and `coordinates` interpret
+the text.
 """

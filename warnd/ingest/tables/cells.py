@@ -3,9 +3,9 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
-from itertools import accumulate, count
+from itertools import accumulate, count, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -76,6 +76,15 @@ class Column(NamedTuple):
     def where(self, test: Callable[[str], Any]) -> NDArray[np.bool_]:
         """Mark the rows whose text passes `test`."""
         return np.array([bool(test(cell)) for cell in self.distinct], bool)[self.codes]
+
+    def groups(self) -> Iterator[NDArray[np.intp]]:
+        """Yield the rows that hold each distinct text, in turn."""
+        codes, size = self.codes, len(self.distinct)
+        in_order = (codes[1:] >= codes[:-1]).all()
+        order = None if in_order else codes.astype(np.min_scalar_type(size)).argsort(kind="stable")
+        bounds = codes.searchsorted(np.arange(size + 1, dtype=np.int32), sorter=order)
+        for first, end in pairwise(bounds.tolist()):
+            yield np.arange(first, end) if order is None else order[first:end]
 
     def take(self, rows: NDArray[Any]) -> "Column":
         """Keep only these rows. Texts that are no longer present then sway no parsing."""

@@ -1,27 +1,27 @@
 """Split delimited text into cells, a block at a time, keeping each row's line number.
 
-The `csv` module does the splitting, except that pandas takes large blocks of regular rows.
+Where every line of a block is one full row, its cells are found by the places of the separators.
+The `csv` module splits the rest: ragged rows, stray quotes, and cells of several lines.
 """
 
 import csv
-import io
 import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import compress, groupby
-from typing import NamedTuple, TextIO
+from typing import TextIO
 
 import numpy as np
 from numpy.typing import NDArray
 
-from warnd.ingest.tables.cells import Column
+from warnd.ingest.tables.column_builder import LONGEST_KEY_BYTES, ColumnBuilder, Places
 
 HEAD_CHARS = 2**17
-BLOCK_CHARS = 2**23
-_WORTH_PANDAS_CHARS = 2**21
-_MAX_CELLS_IN_BLOCK = 8 * BLOCK_CHARS
+BLOCK_CHARS = 2**20  # small enough to stay in the processor's cache
+_CHARS_PER_COLUMN, _LARGEST_BLOCK_CHARS = 2**14, 2**23  # but a wide table needs enough rows
+_MAX_CELLS_IN_BLOCK = 8 * _LARGEST_BLOCK_CHARS
 MAX_LINE_CHARS = 2**20
 MAX_LINES_IN_CELL = 50
 _SEPARATORS = {
@@ -32,22 +32,15 @@ _SEPARATORS = {
 }
 _WIDE_GAP = "  "  # two spaces or more, where a name or a time may hold one
 _CELL = {" ": re.compile(r"\S+"), _WIDE_GAP: re.compile(r"\S+(?: \S+)*")}
+_BLANK_LINE = re.compile(r"\n[^\S\n]+\n")
 
 # The module's own limit is shorter than a line may be, and a cell may hold a long outline.
-csv.field_size_limit(max(csv.field_size_limit(), 2 * BLOCK_CHARS))
+csv.field_size_limit(max(csv.field_size_limit(), 2 * _LARGEST_BLOCK_CHARS))
 
 NumberedRow = tuple[int, list[str]]  # a line number and its cells
 
 
-class Block(NamedTuple):
-    """Some consecutive rows of a table, by column, with the line number of each row."""
-
-    columns: list[Column]
-    lines: NDArray[np.int32]
-    overfull: list[int]  # lines with a number beyond the last column
-
-
-def read_block(stream: TextIO, size: int = BLOCK_CHARS) -> str:
+def read_block(stream: TextIO, size: int) -> str:
     """Read about `size` characters in whole lines, ending if possible outside quotes."""
     text = stream.read(size)
     for _ in range(MAX_LINES_IN_CELL):
@@ -58,6 +51,11 @@ def read_block(stream: TextIO, size: int = BLOCK_CHARS) -> str:
         if not line or '"' not in text or text.count('"') % 2 == 0:
             break
     return text + "\n" if text and not text.endswith("\n") else text
+
+
+def block_chars(width: int) -> int:
+    """Give the size of block that suits a table of so many columns."""
+    return min(max(BLOCK_CHARS, width * _CHARS_PER_COLUMN), _LARGEST_BLOCK_CHARS)
 
 
 def find_separator(text: str) -> str:
@@ -153,54 +151,80 @@ def _span(lines: list[str], at: int, separator: str) -> int:
     return 1
 
 
-def split_block(text: str, separator: str, width: int, first_line: int) -> Block:
-    """Split whole lines of text into `width` columns."""
-    count = text.count("\n")
-    if count * width > _MAX_CELLS_IN_BLOCK:
-        raise csv.Error(f"its rows are far shorter than its header of {width:,} names")
-    if len(text) > _WORTH_PANDAS_CHARS and (columns := _by_pandas(text, separator, width, count)):
-        return Block(columns, np.arange(first_line, first_line + count, dtype=np.int32), [])
-    return block_of(split_rows(text, separator, first_line, width), width)
+class Body:
+    """The rows under a header, gathered by column."""
+
+    def __init__(self, width: int) -> None:
+        self.columns = [ColumnBuilder() for _ in range(width)]
+        self.overfull: list[int] = []  # lines with a number beyond the last column
+        self._lines = bytearray()
+
+    @property
+    def lines(self) -> NDArray[np.int32]:
+        """The line number of each row."""
+        return np.frombuffer(self._lines, np.int32)
+
+    def add_rows(self, rows: Iterable[NumberedRow]) -> None:
+        """Add rows, padding short ones with blanks and cutting long ones."""
+        width, lines, cells = len(self.columns), [], []
+        for line, row in rows:
+            if len(row) != width:
+                if len(row) > width and _is_fragment(row[width]):
+                    self.overfull.append(line)
+                row = row[:width] + [""] * (width - len(row))
+            lines.append(line)
+            cells += row
+        for index, column in enumerate(self.columns):
+            column.add(cells[index::width])
+        self._lines += np.array(lines, np.int32).data
+
+    def add_text(self, text: str, separator: str, first_line: int) -> int:
+        """Add whole lines of text, and return how many they were."""
+        width = len(self.columns)
+        content = text.encode(errors="surrogatepass") + bytes(LONGEST_KEY_BYTES)
+        count, ends = _cell_ends(content, separator, width)
+        if count * width > _MAX_CELLS_IN_BLOCK:
+            raise csv.Error(f"its rows are far shorter than its header of {width:,} names")
+        # A line of tabs alone is blank, and no row.
+        if ends is None or (separator.isspace() and _BLANK_LINE.search(f"\n{text}")):
+            self.add_rows(split_rows(text, separator, first_line, width))
+            return count
+        starts = np.concatenate(([0], ends[:-1] + 1))
+        cells_at = partial(_cells_at, content)
+        for index, column in enumerate(self.columns):
+            column.add_spans(content, starts[index::width], ends[index::width], cells_at)
+        self._lines += np.arange(first_line, first_line + count, dtype=np.int32).data
+        return count
 
 
-def _by_pandas(text: str, separator: str, width: int, count: int) -> list[Column]:
-    """Split the text into columns with pandas, or return none.
-
-    Every line must be one whole row, as only then are the line numbers known.
-    """
-    import pandas as pd
-
-    if "\0" in text or separator in _CELL or not separator.isascii():
-        return []
-    try:
-        frame = pd.read_csv(
-            io.BytesIO(text.encode()),
-            sep=separator,
-            header=None,
-            dtype=object,
-            na_filter=False,
-            skipinitialspace=True,
-        )
-    except ValueError:
-        return []
-    if frame.shape != (count, width):
-        return []
-    parts = (pd.factorize(frame[index].to_numpy()) for index in frame)
-    return [Column(codes.astype(np.int32), distinct.tolist()) for codes, distinct in parts]
+def _cell_ends(content: bytes, separator: str, width: int) -> tuple[int, Places | None]:
+    """Count the lines and, if each is one row of `width` cells, find where every cell ends."""
+    chars = np.frombuffer(content, np.uint8)
+    is_end = chars == ord("\n")
+    count = int(np.count_nonzero(is_end))
+    if width < 2 or separator in _CELL or not separator.isascii():
+        return count, None
+    is_end |= chars == ord(separator)
+    if b'"' in content:
+        is_quote = chars == ord('"')
+        # A quote must open or close a cell, or be doubled within one.
+        quotes, is_edge = np.flatnonzero(is_quote), is_end | is_quote
+        opening, closing = quotes[::2], quotes[1::2]
+        if not (is_edge[opening[opening > 0] - 1].all() and is_edge[closing + 1].all()):
+            return count, None
+        is_end &= ~np.logical_xor.accumulate(is_quote)
+    ends = np.flatnonzero(is_end)
+    is_regular = ends.size == count * width and (chars[ends[width - 1 :: width]] == ord("\n")).all()
+    return count, ends if is_regular else None
 
 
-def block_of(rows: Iterable[NumberedRow], width: int) -> Block:
-    """Turn rows into `width` columns, padding short rows with blanks and cutting long ones."""
-    lines, overfull, cells = [], [], []
-    for line, row in rows:
-        if len(row) != width:
-            if len(row) > width and _is_fragment(row[width]):
-                overfull.append(line)
-            row = row[:width] + [""] * (width - len(row))
-        lines.append(line)
-        cells += row
-    columns = [Column.of(cells[index::width]) for index in range(width)]
-    return Block(columns, np.array(lines, np.int32), overfull)
+def _cells_at(content: bytes, starts: Places, ends: Places) -> list[str]:
+    spans = map(slice, starts.tolist(), ends.tolist())
+    text = b"\n".join(map(content.__getitem__, spans)).decode(errors="surrogatepass")
+    cells = text.split("\n")
+    if '"' not in text:
+        return cells
+    return [cell[1:-1].replace('""', '"') if cell[:1] == '"' else cell for cell in cells]
 
 
 def _is_fragment(cell: str) -> bool:

@@ -3,9 +3,8 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from itertools import chain
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
@@ -243,16 +242,14 @@ def _from_text(stream: TextIO, name: str, expected: Expected) -> Table:
     header = find_header(delimited.split_rows(text, separator), expected)
     if header is None:
         return Table(name)
-    last_line = header.line + sum(cell.count("\n") for cell in header.names)
-
-    def blocks(text: str, line: int) -> Iterator[delimited.Block]:
-        while text:
-            yield delimited.split_block(text, separator, len(header.names), line)
-            line += text.count("\n")
-            text = delimited.read_block(stream)
-
-    body = text.split("\n", last_line)[-1] or delimited.read_block(stream)
-    table = _assemble(name, header, blocks(body, last_line + 1))
+    line = header.line + sum(cell.count("\n") for cell in header.names)
+    body, size = _body_under(name, header), delimited.block_chars(len(header.names))
+    text = text.split("\n", line)[-1] or delimited.read_block(stream, size)
+    while text:
+        line += body.add_text(text, separator, line + 1)
+        _refuse_size(name, body)
+        text = delimited.read_block(stream, size)
+    table = _assemble(name, header, body)
     table.separator, table.comma_is_usual = separator, separator == ";"
     return table
 
@@ -264,9 +261,9 @@ def _from_workbook(
     found = {}
     for title, rows in sheets.items():
         if header := find_header(rows, expected):
-            body = [row for row in rows if row[0] > header.line]
-            has_values = any(is_value(cell) for _, cells in body[:20] for cell in cells)
-            found[title] = (min(header.expected, 2), has_values), header, body
+            below = [row for row in rows if row[0] > header.line]
+            has_values = any(is_value(cell) for _, cells in below[:20] for cell in cells)
+            found[title] = (min(header.expected, 2), has_values), header, below
     if not found:
         return Table(name)
     best = max(score for score, _, _ in found.values())
@@ -274,19 +271,33 @@ def _from_workbook(
     if len(titles) > 1:
         cure = "Name one with the sheet setting, or save it as a file of its own."
         raise InputError(name, f"several sheets hold tables: {', '.join(titles)}", cure)
-    _, header, body = found[titles[0]]
-    return _assemble(name, header, [delimited.block_of(body, len(header.names))])
+    _, header, rows = found[titles[0]]
+    body = _body_under(name, header)
+    body.add_rows(rows)
+    _refuse_size(name, body)
+    return _assemble(name, header, body)
 
 
-def _assemble(name: str, header: Header, blocks: Iterable[delimited.Block]) -> Table:
-    """Join the blocks under a header, and drop the rows and columns that hold no data."""
-    names = header.names
+def _body_under(name: str, header: Header) -> delimited.Body:
+    """Make an empty body for a header, or refuse the header."""
     if is_really_data(header):
         cure = 'Add a first line that names them, such as "date,rain_mm".'
         raise InputError(f"{name}, line {header.line}", "the columns have no names", cure)
-    if len(names) > MAX_COLUMNS:
+    if len(header.names) > MAX_COLUMNS:
         raise InputError(name, f"has more than the limit of {MAX_COLUMNS:,} columns")
-    columns, lines, overfull = _join(name, blocks, len(names))
+    return delimited.Body(len(header.names))
+
+
+def _refuse_size(name: str, body: delimited.Body) -> None:
+    if body.lines.size * len(body.columns) > MAX_CELLS:
+        cause = f"has more than the limit of {MAX_CELLS:,} cells"
+        raise InputError(name, cause, "Split it into several files.")
+
+
+def _assemble(name: str, header: Header, body: delimited.Body) -> Table:
+    """Make a table of a header and its body, less the rows and columns that hold no data."""
+    names, lines, overfull = header.names, body.lines, body.overfull
+    columns = [builder.column().trimmed() for builder in body.columns]
     skipped = not_data(names, columns, lines)
     if units := units_row(columns):
         skipped[0] = True
@@ -302,21 +313,6 @@ def _assemble(name: str, header: Header, blocks: Iterable[delimited.Block]) -> T
         header.titles,
         dict(zip(names, units or (), strict=False)),
         overfull,
-    )
-
-
-def _join(name: str, blocks: Iterable[delimited.Block], width: int) -> delimited.Block:
-    parts, cell_count = [delimited.block_of([], width)], 0
-    for block in blocks:
-        parts.append(block)
-        if (cell_count := cell_count + block.lines.size * width) > MAX_CELLS:
-            cause = f"has more than the limit of {MAX_CELLS:,} cells"
-            raise InputError(name, cause, "Split it into several files.")
-    columns, lines, overfull = zip(*parts, strict=True)
-    return delimited.Block(
-        [Column.concatenate(pieces).trimmed() for pieces in zip(*columns, strict=True)],
-        np.concatenate(lines),
-        list(chain.from_iterable(overfull)),
     )
 
 

@@ -268,8 +268,8 @@ class GaugeReader:
             reached_s = max(reached_s, int(kept["start_s"][usable(kept)].max(initial=0)))
             remarks.append(note_on_future_rows(readings, now_s))
             # Our own clock may be the slow one, and must not cost us a storm.
-            waiting = too_far_ahead(readings, now_s) & rained(readings)
-            waiting_s += (readings["start_s"][waiting] - MOST_AHEAD_S).tolist()
+            waiting = readings.compress(too_far_ahead(readings, now_s))
+            waiting_s += (waiting["start_s"][rained(waiting)] - MOST_AHEAD_S).tolist()
         if any(remarks) and (copy.written_s or 0) > now_s + HOUR_S:
             receipt = receipt._replace(stamp="", digest="")  # our own clock is behind
         stops_short = 0 < reached_s < receipt.reached_s

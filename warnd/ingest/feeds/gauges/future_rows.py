@@ -26,6 +26,8 @@ def unmeasured(readings: Readings, now_s: int, written_s: float) -> NDArray[np.b
     Rain ahead of the clock has been measured, and so has all that comes before it. The zeros after
     the last rain show nothing if they were ahead at `written_s`.
     """
+    if readings["start_s"].max(initial=LONG_AGO_S) <= min(now_s, written_s):
+        return np.zeros(len(readings), bool)
     left_out, wet = too_far_ahead(readings, now_s), rained(readings)
     last_wet_s = readings["start_s"][wet & ~left_out].max(initial=LONG_AGO_S)
     zeros = usable(readings) & ~wet & (readings["start_s"] > last_wet_s)
