@@ -44,6 +44,7 @@ CONSTANTS = {
     "A typed total": "service.actions LONGEST_TOTAL_DAYS",
     "A ShakeMap grid": "ingest.feeds MAX_GRID_BYTES MAX_HEADER_BYTES MAX_ROW_BYTES",
     "A satellite granule": "ingest.feeds MAX_CHUNK_BYTES MAX_AXIS_CELLS",
+    "A primary's answer to its standby": "service.standby MOST_ANSWER_BYTES",
     "Redirects of a web request": "ingest.feeds MAX_REDIRECTS",
     "A model file": "models MAX_BYTES MAX_ARRAYS MAX_DESCRIPTION_BYTES",
     "Nesting of a model's steps": "models MAX_DEPTH",

@@ -341,6 +341,20 @@ def test_the_shape_of_a_total_that_is_not_kept_hides_no_rain(station):
     assert cr14_at(station, 1, 1) == ("normal", 35)
 
 
+def test_a_former_fallbacks_total_leaves_the_hours_that_the_old_gauge_measured(station):
+    station.write("own.toml", 'hold_hours = 48\n[levels]\nwarning = "rain3h >= 35"')
+    history = [0] * 24 * 20
+    station.write("main.csv", hourly_csv([*history, 40, *[0] * 9, *[None] * 4, *[0] * 16], -20))
+    station.write("third.csv", by_days([46]))
+    station.write("other.csv", hourly_csv([*history, *[0] * 11, 30, *[0] * 18], -20))
+    use(station, "main", "third", rules="own.toml")
+    station.cycle(1, 6.3)
+    use(station, "other", rules="own.toml")
+    station.cycle(1, 6.4)
+    # With the new gauge's 30 mm in the shape of the total, it would be 46 * 40 / 70 mm.
+    assert [reason["value"] for reason in station.site()["reasons"]] == [40]
+
+
 def test_a_crossing_that_a_former_source_reveals_late_is_told(station):
     station.write("a.csv", by_days([0, 0, 0, 0]))
     station.write("b.csv", by_days([1, 0, 0, 0]))

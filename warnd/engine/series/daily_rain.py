@@ -13,6 +13,7 @@ from warnd.engine.series.rain_arrays import (
     SHORT_GAP_S,
     RainArrays,
     day_of,
+    outranks_total,
     slots_between,
 )
 
@@ -115,12 +116,12 @@ def _add_slots(arrays: RainArrays, day: int) -> int:
         if source == NONE or (daily_source != NONE and source > daily_source):
             continue
         slot = arrays.slots[source, index]
-        total_on = slot["total_on"] - 1
-        has_total = 0 <= total_on < len(arrays.days)
+        total_on, outranks = slot["total_on"] - 1, outranks_total(arrays, source, day, index)
+        has_total = 0 <= total_on < len(arrays.days) and not outranks
         replaced = has_total and arrays.days[total_on]["daily_source"] == source
         rain_um = 0 if replaced else slot["rain_um"]
         arrays.counted_um[index] = NONE if replaced else rain_um
-        if source == daily_source:
+        if source == daily_source and not outranks:
             beyond_um += rain_um
         else:
             site_day["rain_um"] += rain_um

@@ -25,6 +25,7 @@ from warnd.engine.series.rain_arrays import (
     day_at,
     day_of,
     first_slot,
+    outranks_total,
     slot_length_s,
 )
 
@@ -56,9 +57,9 @@ def rate_at(arrays: RainArrays, source_count: int, slot: int) -> int:
         daily = arrays.daily_values[source, day]
         if daily["passed_over"]:
             continue
-        has_total = daily["present"] and not daily["flags"] & left_out
-        if has_total and (daily["running_s"] == 0 or elapsed_s < daily["running_s"]):
-            return daily["rain_um"]
+        has_total = daily["present"] and (daily["running_s"] == 0 or elapsed_s < daily["running_s"])
+        if has_total and not outranks_total(arrays, source, day, slot):
+            return NONE if daily["flags"] & left_out else daily["rain_um"]
         if arrays.slot_s > 0:
             own = arrays.slots[source, slot]
             if own["present"] and not own["flags"] & left_out:

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from warnd.core.compiled import inner_loop
+from warnd.core.readings import INHERITED_RANK
 from warnd.core.times import LONG_AGO_S
 from warnd.core.units import DAY_S
 
@@ -196,3 +197,12 @@ def day_of(arrays: RainArrays, slot: int) -> int:
     if arrays.slot_s == 0:
         return slot
     return day_at(arrays, arrays.day_starts_s[0] + slot * arrays.slot_s)
+
+
+@inner_loop
+def outranks_total(arrays: RainArrays, source: int, day: int, slot: int) -> bool:
+    """Whether a slot is kept from a former best source, and its day's total from a fallback."""
+    if arrays.slot_s == 0 or not arrays.daily_values[source, day]["flags"] & FALLBACK:
+        return False
+    own = arrays.slots[source, slot]
+    return own["present"] and own["rank"] == INHERITED_RANK and not own["flags"] & FALLBACK

@@ -8,7 +8,13 @@ source: a total of 60 mm, over hours in which a satellite saw 10, 0 and 20, give
 from warnd.core.compiled import inner_loop
 from warnd.core.units import DAY_S, HOUR_S
 from warnd.engine.series.gaps import MAX_AGE_DAYS, rate_at
-from warnd.engine.series.rain_arrays import NONE, RainArrays, first_slot, slots_between
+from warnd.engine.series.rain_arrays import (
+    NONE,
+    RainArrays,
+    first_slot,
+    outranks_total,
+    slots_between,
+)
 
 # A shape is stretched no further, or a satellite's drizzle would make a cloudburst of a wet day.
 LARGEST_STRETCH = 10
@@ -112,7 +118,9 @@ def _share_out(arrays: RainArrays, day: int, first_redone: int) -> None:
 def _is_open(arrays: RainArrays, day: int, index: int) -> bool:
     """Whether a day's daily value speaks for a slot: no better source or other day has it."""
     if first_slot(arrays, day) <= index < first_slot(arrays, day + 1):
-        return not 0 <= arrays.slot_source[index] < arrays.days[day]["total_source"]
+        source = arrays.days[day]["total_source"]
+        is_better = 0 <= arrays.slot_source[index] < source
+        return not (is_better or outranks_total(arrays, source, day, index))
     return arrays.counted_um[index] == NONE
 
 
