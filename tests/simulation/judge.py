@@ -208,13 +208,12 @@ class Judge:
                 if not (finished and unknown and max(map(view.level_on, days)) == level):
                     continue
                 fresh = view.day_of(view.judged[-1]) - view.day_of(days[-1]) < _FRESH_CROSSING_DAYS
-                date = short_date(view.day_of(days[0]))
+                # At a site that rolls, a level is reached as an hour ends.
+                date = short_date(view.day_of(days[0] + bool(view.rolls)))
                 if fresh and (level == WARNING or not self._is_silenced(name)):
                     yield News("crossing", name, level, date, level, is_optional=is_open)
                 elif not is_open:
-                    # At a site that rolls, the digest gives the end of the first hour.
-                    day = view.day_of(days[0] + bool(view.rolls))
-                    self.old_crossings.add((name, level, short_date(day)))
+                    self.old_crossings.add((name, level, date))
 
     def _is_silenced(self, name):
         place = self.places[name]
