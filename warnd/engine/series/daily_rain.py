@@ -14,6 +14,7 @@ from warnd.engine.series.rain_arrays import (
     RainArrays,
     day_of,
     outranks_total,
+    placed_slots,
     slots_between,
 )
 
@@ -26,8 +27,7 @@ def choose_sources(arrays: RainArrays, day: int, overdue: int) -> None:
 
     `overdue` has a bit for each source that is overdue.
     """
-    start_s, end_s = arrays.day_starts_s[day], arrays.day_starts_s[day + 1]
-    first, stop = slots_between(arrays, start_s, end_s)
+    first, stop = placed_slots(arrays, day)
     for index in range(first, stop):
         arrays.slot_source[index] = NONE
     daily_source, covered_s = NONE, 0
@@ -110,7 +110,7 @@ def _add_slots(arrays: RainArrays, day: int) -> int:
     """Count the slots that outrank any daily value; return its source's rain outside it."""
     site_day = arrays.days[day]
     daily_source, beyond_um = site_day["daily_source"], 0
-    first, stop = slots_between(arrays, arrays.day_starts_s[day], arrays.day_starts_s[day + 1])
+    first, stop = placed_slots(arrays, day)
     for index in range(first, stop):
         source, arrays.counted_um[index] = arrays.slot_source[index], NONE
         if source == NONE or (daily_source != NONE and source > daily_source):

@@ -2,7 +2,7 @@
 
 from warnd.core.compiled import inner_loop
 from warnd.core.units import HOUR_S, SHORTEST_DAY_S
-from warnd.engine.series.rain_arrays import NONE, RainArrays, slots_between
+from warnd.engine.series.rain_arrays import NONE, RainArrays, first_slot, mark_stale, placed_slots
 
 TAKEOVER_S = 72 * HOUR_S
 AWAITED_WEIGHT = 0.25  # of the leading gauge's: a level waits for a neighbour that has this much
@@ -101,6 +101,7 @@ def pass_over_stuck_gauges(arrays: RainArrays, first_day: int, today: int) -> in
             )
             if stuck != daily["passed_over"]:
                 daily["passed_over"], first_changed = stuck, min(first_changed, day)
+                mark_stale(arrays, first_slot(arrays, day))
     return first_changed
 
 
@@ -112,7 +113,7 @@ def _own_total_um(arrays: RainArrays, source: int, day: int) -> int:
         # The zeros before the last day of a multi-day total are not readings of no rain.
         return NONE if daily["flags"] and daily["rain_um"] == 0 else daily["rain_um"]
     total_um = NONE
-    first, stop = slots_between(arrays, arrays.day_starts_s[day], arrays.day_starts_s[day + 1])
+    first, stop = placed_slots(arrays, day)
     for index in range(first, stop):
         if arrays.slots[source, index]["present"]:
             total_um = max(total_um, 0) + arrays.slots[source, index]["rain_um"]

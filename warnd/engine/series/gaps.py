@@ -25,6 +25,7 @@ from warnd.engine.series.rain_arrays import (
     day_at,
     day_of,
     first_slot,
+    mark_stale,
     outranks_total,
     slot_length_s,
 )
@@ -158,6 +159,7 @@ def bridge_gaps(arrays: RainArrays, first_day: int, last_day: int) -> int:
     first_day = day_of(arrays, begins)
     for day in range(first_day, last_day + 1):
         if arrays.days[day]["bridged_um"] > 0 and arrays.slot_s > 0:
+            mark_stale(arrays, first_slot(arrays, day))
             for index in range(first_slot(arrays, day), first_slot(arrays, day + 1)):
                 arrays.bridged_um[index] = 0
         arrays.days[day]["bridged_um"] = 0
@@ -210,6 +212,7 @@ def _bridge(arrays: RainArrays, source_count: int, first_day: int, last_day: int
                 slot_um = gap_rate * arrays.slot_s // DAY_S
                 arrays.bridged_um[slot] = max(arrays.bridged_um[slot], slot_um)
         if bridged > 0:
+            mark_stale(arrays, first_slot(arrays, day))
             site_day, length_s = arrays.days[day], slot_length_s(arrays)
             all_sources = source_count == len(arrays.sources)
             seen_um = site_day["rain_um"] if all_sources else seen * length_s // DAY_S

@@ -25,6 +25,7 @@ from warnd.engine.series.rain_arrays import (
     PASSED_OVER,
     RainArrays,
     day_at,
+    mark_stale,
     slots_between,
 )
 
@@ -179,6 +180,9 @@ def _place_sub_daily(arrays: RainArrays, source: int, reading: np.void) -> None:
     """Spread a reading evenly over its slots."""
     start_s, length_s, total_um = reading["start_s"], reading["length_s"], reading["value"]
     first, stop = slots_between(arrays, start_s, start_s + length_s)
+    if first < stop:
+        mark_stale(arrays, first)
+        arrays.frontier[0]["placed"] = max(arrays.frontier[0]["placed"], stop)
     for index in range(first, stop):
         slot = arrays.slots[source, index]
         if reading["rank"] >= slot["rank"]:
@@ -199,6 +203,7 @@ def _place_daily(arrays: RainArrays, source: int, reading: np.void, hindsight: b
     day_count = (reading["length_s"] + HALF_DAY_S) // DAY_S
     last_day = day_counted(arrays, reading)
     first_day = last_day - day_count + 1
+    arrays.frontier[0]["has_daily"] = True
     for day in range(max(first_day, 0), min(last_day + 1, len(arrays.days))):
         daily = arrays.daily_values[source, day]
         start_s = end_s - (last_day - day + 1) * DAY_S

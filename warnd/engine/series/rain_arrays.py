@@ -112,6 +112,15 @@ STEP = np.dtype(
     ],
     align=True,
 )
+# How far the slots have been filled and worked on, so that a moment costs only what it changes.
+FRONTIER = np.dtype(
+    [
+        ("placed", "i8"),  # no sub-daily reading has touched this slot, or any later one
+        ("stale", "i8"),  # the first slot whose step may be out of date
+        ("has_daily", "?"),  # a daily value has been placed, which ties a day's slots together
+    ],
+    align=True,
+)
 
 
 class RainArrays(NamedTuple):
@@ -128,6 +137,8 @@ class RainArrays(NamedTuple):
     bridged_um: NDArray[np.int32]  # for each slot in a gap, the wetter side's rain; else 0
     rolls: bool  # a step is a slot, not a day
     steps: StructuredArray
+    first_slots: NDArray[np.int64]  # of each day, and then the slot after the last
+    frontier: StructuredArray  # of one row
 
 
 def blank_arrays(
@@ -138,7 +149,8 @@ def blank_arrays(
     days["daily_source"] = days["total_source"] = NONE
     daily_values = np.zeros((len(sources), len(days)), DAILY_VALUE)
     daily_values["start_s"] = LONG_AGO_S
-    slot_count = int(day_starts_s[-1] - day_starts_s[0]) // slot_s if slot_s else 0
+    first_slots = (day_starts_s - day_starts_s[0]) // slot_s if slot_s else np.arange(len(days) + 1)
+    slot_count = int(first_slots[-1]) if slot_s else 0
     return RainArrays(
         day_starts_s,
         sources,
@@ -151,6 +163,8 @@ def blank_arrays(
         np.zeros(slot_count, np.int32),
         rolls,
         np.zeros(slot_count if rolls else len(days), STEP),
+        first_slots,
+        np.zeros(1, FRONTIER),
     )
 
 
@@ -186,9 +200,19 @@ def slot_length_s(arrays: RainArrays) -> int:
 @inner_loop
 def first_slot(arrays: RainArrays, day: int) -> int:
     """Find the slot with which a day begins."""
-    if arrays.slot_s == 0:
-        return day
-    return (arrays.day_starts_s[day] - arrays.day_starts_s[0]) // arrays.slot_s
+    return arrays.first_slots[day]
+
+
+@inner_loop
+def placed_slots(arrays: RainArrays, day: int) -> tuple[int, int]:
+    """Find a day's first slot, and the one after the last of its slots that may hold a reading."""
+    return first_slot(arrays, day), min(first_slot(arrays, day + 1), arrays.frontier[0]["placed"])
+
+
+@inner_loop
+def mark_stale(arrays: RainArrays, slot: int) -> None:
+    """Have the steps from a slot on worked out again. Whoever changes a slot must call this."""
+    arrays.frontier[0]["stale"] = min(arrays.frontier[0]["stale"], slot)
 
 
 @inner_loop

@@ -11,7 +11,9 @@ from warnd.engine.series.gaps import MAX_AGE_DAYS, rate_at
 from warnd.engine.series.rain_arrays import (
     NONE,
     RainArrays,
+    day_of,
     first_slot,
+    mark_stale,
     outranks_total,
     slots_between,
 )
@@ -40,24 +42,51 @@ def days_as_steps(arrays: RainArrays, first_day: int, last_day: int) -> int:
 
 
 @inner_loop
-def slots_as_steps(arrays: RainArrays, first_day: int, last_day: int) -> int:
-    """Bring a rolling site's steps up to date, and return the first that has changed."""
+def slots_as_steps(
+    arrays: RainArrays, first_day: int, last_day: int, at_least: int
+) -> tuple[int, int]:
+    """Bring a rolling site's steps up to date. Returns the first changed, and the last to score.
+
+    The last is the newest of which anything is known, and no earlier than `at_least`.
+    """
+    frontier, final = arrays.frontier[0], first_slot(arrays, last_day + 1) - 1
+    newest = min(max(at_least, step_at(arrays, newest_told_s(arrays) - 1)), final)
+    stop = min(max(newest + 1, frontier["placed"]), final + 1)
+    if frontier["has_daily"]:
+        mark_stale(arrays, _share_out_days(arrays, first_day, last_day))
+        stop = final + 1
+
+    first_changed = stop
+    for day in range(day_of(arrays, frontier["stale"]), last_day + 1):
+        has_total = arrays.days[day]["covered_s"] > arrays.days[day]["slots_covered_s"]
+        first = max(first_slot(arrays, day), frontier["stale"])
+        for index in range(first, min(first_slot(arrays, day + 1), stop)):
+            if _update_step(arrays, index, has_total):
+                first_changed = min(first_changed, index)
+    frontier["stale"] = stop
+
+    for index in range(newest + 1, stop):
+        if arrays.steps[index]["rain_um"] > 0:  # stamped ahead of the clock
+            newest = index
+    while newest < final and not arrays.steps[newest]["judged"]:
+        newest += 1
+        if newest >= stop:
+            _update_step(arrays, newest, False)
+    return first_changed, newest
+
+
+@inner_loop
+def _share_out_days(arrays: RainArrays, first_day: int, last_day: int) -> int:
+    """Share out some days' daily values afresh, and return the first slot that was redone."""
     if first_day > 0 and arrays.days[first_day]["total_source"] != NONE:
         first_day -= 1  # its period may begin the day before
-    first, stop = first_slot(arrays, first_day), first_slot(arrays, last_day + 1)
-    for index in range(first, stop):
+    first = first_slot(arrays, first_day)
+    for index in range(first, first_slot(arrays, last_day + 1)):
         arrays.steps[index]["shared_um"] = 0
     for day in range(max(first_day - 1, 0), last_day + 1):
         if arrays.days[day]["total_source"] != NONE:
             _share_out(arrays, day, first)
-
-    first_changed = stop
-    for day in range(first_day, last_day + 1):
-        has_total = arrays.days[day]["covered_s"] > arrays.days[day]["slots_covered_s"]
-        for index in range(first_slot(arrays, day), first_slot(arrays, day + 1)):
-            if _update_step(arrays, index, has_total):
-                first_changed = min(first_changed, index)
-    return first_changed
+    return first
 
 
 @inner_loop
@@ -145,19 +174,6 @@ def newest_told_s(arrays: RainArrays) -> int:
 
 
 @inner_loop
-def newest_step(arrays: RainArrays, at_least: int, last_day: int) -> int:
-    """Find the last step to score at a site that rolls: the newest of which anything is known."""
-    final = first_slot(arrays, last_day + 1) - 1
-    newest = min(max(at_least, step_at(arrays, newest_told_s(arrays) - 1)), final)
-    for index in range(newest + 1, final + 1):
-        if arrays.steps[index]["rain_um"] > 0:  # stamped ahead of the clock
-            newest = index
-    while newest < final and not arrays.steps[newest]["judged"]:
-        newest += 1
-    return newest
-
-
-@inner_loop
 def first_judged_step(
     arrays: RainArrays, last_step: int, hold_s: int, ended_by_s: int, now_s: int
 ) -> int:
@@ -171,7 +187,9 @@ def first_judged_step(
     passed = max(_covered_before(arrays, stop) - held_steps, _covered_before(arrays, too_old))
     if _covered_before(arrays, last_step + 1) <= passed:
         return NONE
-    low, high = 0, last_step
+    # Each step adds at most one to the count. Where none of the last is in a gap, it is `high`.
+    high = last_step + 1 - (_covered_before(arrays, last_step + 1) - passed)
+    low = high if _covered_before(arrays, high) <= passed else 0
     while low < high:
         middle = (low + high) // 2
         if arrays.steps[middle]["covered_count"] > passed:

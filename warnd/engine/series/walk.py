@@ -49,7 +49,6 @@ from warnd.engine.series.rain_arrays import NONE, RainArrays, StructuredArray, d
 from warnd.engine.series.steps import (
     days_as_steps,
     first_judged_step,
-    newest_step,
     newest_told_s,
     slots_as_steps,
     step_at,
@@ -254,11 +253,12 @@ def _update_steps(
 ) -> tuple[int, int]:
     """Bring the steps up to date. Returns the first and the last of those that need a revision."""
     if arrays.rolls:
-        first_step, last_step = slots_as_steps(arrays, first_day, last_day), max(last_written, 0)
+        at_least = max(last_written, 0)
+        if len(ground_changes_s):
+            at_least = max(at_least, step_at(arrays, ground_changes_s[-1]))
+        first_step, last_step = slots_as_steps(arrays, first_day, last_day, at_least)
         if len(ground_changes_s):
             first_step = min(first_step, step_at(arrays, ground_changes_s[0]))
-            last_step = max(last_step, step_at(arrays, ground_changes_s[-1]))
-        last_step = newest_step(arrays, last_step, last_day)
     else:
         first_day = fill_gaps(arrays, first_day, last_day)
         first_step, last_step = days_as_steps(arrays, first_day, last_day), last_day
@@ -284,6 +284,8 @@ def _borrow(
         borrowed(arrays.bridged_um),
         arrays.rolls,
         borrowed(arrays.steps),
+        borrowed(arrays.first_slots),
+        borrowed(arrays.frontier),
     )
     known = KnownReadings(
         borrowed(known.readings),
