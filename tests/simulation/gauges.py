@@ -81,13 +81,14 @@ class Gauge:
         self._copies, self._on_disk = deque(maxlen=5), {}
 
     def advance(self, now_s, mishaps, may_forget):
-        """Write what is due. Returns the rain that the files hold, unless they are spoilt or old.
+        """Write what is due. Returns the rain that the files hold, unless they are spoilt.
 
         The judge must know what was stored before a short file `may_forget` any of it.
         """
         if mishaps.get("older copy") == self.name and self._copies:
-            self._put(self._copies[0])
-            return {}
+            files, rows_um = self._copies[0]
+            self._put(files)
+            return rows_um
         times_s = {}
         while self._unwritten and self._unwritten[0].written_s <= now_s:
             row = self._unwritten.popleft()
@@ -107,9 +108,10 @@ class Gauge:
             self._put(dict.fromkeys(changed, (_LOGIN_PAGE, now_s)))
             return {}
         self._put(self._files)
-        self._copies.append(dict(self._files))
         recent = sorted(self._tables)[-3:]
-        return {s: row.rain_um for name in recent for s, row in self._tables[name].items()}
+        rows_um = {s: row.rain_um for name in recent for s, row in self._tables[name].items()}
+        self._copies.append((dict(self._files), rows_um))
+        return rows_um
 
     def _text(self, table):
         daily = self.name == "hand"

@@ -128,7 +128,10 @@ class Trial:
         clock_s, sources = now_s + self.skew_s, self.judge.sources
         for gauge in self.gauges:
             rows_um = gauge.advance(now_s, mishaps, self.is_steady and not self.skew_s)
-            sources[gauge.name].read(rows_um, clock_s)
+            source = sources[gauge.name]
+            if mishaps.get("older copy") == gauge.name:  # it adds only what a slow clock kept out
+                rows_um = {s: um for s, um in rows_um.items() if s not in source.reported_um}
+            source.read(rows_um, clock_s)
         # The satellite is asked for the year up to the clock's own day.
         if not (_SATELLITE_OUTAGES & mishaps.keys() or self.skew_s > 366 * DAY_S):
             for day in self.services.satellite_days(self.next_satellite_day):
