@@ -23,10 +23,12 @@ from warnd.core import languages, numbers, times
 from warnd.core.errors import InputError
 from warnd.core.languages import _
 from warnd.core.messages import Attachment, Message
+from warnd.core.template_cache import TemplateCache
 
 log = structlog.get_logger()
 
 SHIPPED_TEMPLATES = Path(__file__).parent / "templates"
+_SHIPPED_CACHE = TemplateCache(__file__)
 _SUBJECT_WORDS, _SIGNATURE_WORDS = 70, 40
 
 
@@ -194,6 +196,7 @@ def _make_environment(timezone: str, html: bool, folders: tuple[Path, ...]) -> E
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
+        bytecode_cache=None if folders else _SHIPPED_CACHE,
     )
     add_filters(environment, timezone)
     environment.globals["_over"] = _over

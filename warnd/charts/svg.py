@@ -18,6 +18,7 @@ from warnd.charts.layout import PanelFrame, lay_out
 from warnd.charts.scales import Axis
 from warnd.charts.site import Chart, Panel
 from warnd.core.languages import _, decimal
+from warnd.core.template_cache import TemplateCache
 
 _LEAST_TOP_MM = 9  # so that a dry month's drizzle does not fill its panel
 _BAR_MARGIN = 0.14  # of a day's width
@@ -102,6 +103,7 @@ def _macros() -> Any:
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        bytecode_cache=TemplateCache(__file__),
     )
     environment.globals.update(_=_, decimal=decimal)
     environment.filters.update(line_path=_line_path, bars_path=_bars_path, pc="{:.2f}%".format)

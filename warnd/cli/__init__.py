@@ -5,9 +5,13 @@ To add a command, add a module that defines `command`: `discovery` finds it. `op
 """
 
 # ruff: noqa: E402
+import atexit
+import gc
 import os
 import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 # SIGHUP asks the service to reload, and by default kills. So it waits from before the slow imports
 # until the service looks for it. Threads and child processes inherit this.
@@ -31,12 +35,28 @@ def warnd() -> None:
     """Landslide early warning: rain and soil moisture in, watches and warnings out."""
 
 
+@contextmanager
+def _collecting_seldom() -> Iterator[None]:
+    """Search less often for garbage, and not at exit, in every command but the service.
+
+    Going through the libraries' objects would otherwise take a third of a short command's time.
+    """
+    usual = gc.get_threshold()
+    if sys.argv[1:2] != ["run"]:
+        gc.set_threshold(10_000)
+        atexit.register(gc.freeze)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
 def main() -> None:
     """Run the `warnd` command, and turn bad input into one line and the exit status 2."""
     provide_caches()
     notices = [say_compiling] if os.isatty(2) else []  # cron would mail it
     try:
-        with while_compiling(*notices):
+        with while_compiling(*notices), _collecting_seldom():
             warnd(prog_name="warnd")
     except InputError as error:
         click.echo(f"Error: {error}", err=True)

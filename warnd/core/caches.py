@@ -32,6 +32,24 @@ def _cache_folder() -> Path | None:
     return folder if is_private(folder) else None
 
 
+def cache_roots(source: Path) -> list[Path]:
+    """List the places for a module's cache, best first, as numba itself would choose them."""
+    chosen = os.environ.get("NUMBA_CACHE_DIR")
+    users = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
+    usual = [source.parent / "__pycache__", Path(users, "warnd")]
+    return [Path(chosen, "warnd"), *usual] if chosen else usual
+
+
+def installed_version() -> str:
+    """Give warnd's version, so that no other version uses what this one has cached."""
+    from importlib import metadata
+
+    try:
+        return metadata.version("warnd")
+    except metadata.PackageNotFoundError:  # a checkout that was never installed
+        return ""
+
+
 def is_private(folder: Path) -> bool:
     """Whether only this user can have made a folder, or can add to it, so it may be trusted."""
     found = folder.lstat()

@@ -6,7 +6,6 @@ after a digest of its sources and is used only while it matches its checksum. A 
 cannot be cached is compiled afresh by each process.
 """
 
-import os
 import re
 import shutil
 import sys
@@ -15,7 +14,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache, wraps
 from hashlib import sha256
-from importlib import metadata
+from importlib import import_module
 from pathlib import Path
 from threading import Lock
 from typing import Any, TypeVar, cast
@@ -25,6 +24,7 @@ import numpy as np
 from numba.core import event
 from numba.extending import overload, register_jitable
 
+from warnd.core.caches import cache_roots, installed_version
 from warnd.core.files import replacing
 from warnd.core.progress import note_compiling
 
@@ -70,6 +70,22 @@ def borrowed(array: Array) -> Array:
     """
     address: Any = np.uintp(array.ctypes.data)  # a cast of `ctypes` itself would leak the array
     return numba.carray(address, array.shape, array.dtype)  # type: ignore[return-value]
+
+
+def load_numba_without_blas() -> None:
+    """Spare a command the import of scipy.linalg, which is a tenth of its start and of its memory.
+
+    numba imports it to choose how to compile `np.convolve` and `np.correlate`, which no loop here
+    uses. Call this before other threads start, as they could not import it meanwhile.
+    """
+    blas, modules = "scipy.linalg.cython_blas", cast(dict[str, Any], sys.modules)
+    if blas not in modules:
+        modules[blas] = None
+        try:
+            with suppress(ImportError):
+                import_module("numba.np.arraymath")
+        finally:
+            del modules[blas]
 
 
 class _CompileListener(event.Listener):
@@ -122,7 +138,7 @@ class _CachedLoop:
         source = Path(self._function.__code__.co_filename)
         # Several installs may share a user's cache, and must not prune each other's code.
         name = f"{source.stem}.{self._function.__name__}-{zlib.crc32(bytes(source)):x}"
-        for root in _cache_roots(source):
+        for root in cache_roots(source):
             folder = root / name / self._digest
             with suppress(OSError, RuntimeError):
                 _discard_unsound(folder)
@@ -132,14 +148,6 @@ class _CachedLoop:
                     self._folder = folder
                     return dispatcher
         return None
-
-
-def _cache_roots(source: Path) -> list[Path]:
-    """List the places for a cache, best first, as numba itself would choose them."""
-    chosen = os.environ.get("NUMBA_CACHE_DIR")
-    users = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
-    usual = [source.parent / "__pycache__", Path(users, "warnd")]
-    return [Path(chosen, "warnd"), *usual] if chosen else usual
 
 
 def _caching_in(folder: Path, function: Callable[..., Any], options: dict[str, Any]) -> Any:
@@ -173,7 +181,7 @@ def _source_digest(module: str) -> str:
     modules = [module]
     for name in modules:
         modules += [imported for imported in _own_imports(name) if imported not in modules]
-    return _digest(text.encode() for text in [_version(), *map(_source, sorted(modules))])
+    return _digest(text.encode() for text in [installed_version(), *map(_source, sorted(modules))])
 
 
 @cache
@@ -189,14 +197,6 @@ def _own_imports(module: str) -> set[str]:
 @cache
 def _source(module: str) -> str:
     return Path(sys.modules[module].__file__ or "").read_text(encoding="utf-8")
-
-
-@cache
-def _version() -> str:
-    try:
-        return metadata.version("warnd")
-    except metadata.PackageNotFoundError:  # a checkout that was never installed
-        return ""
 
 
 def _digest(parts: Iterable[bytes]) -> str:

@@ -14,6 +14,7 @@ from markupsafe import Markup, escape
 
 from warnd.charts.colours import style_sheet
 from warnd.core.numbers import number, write_results
+from warnd.core.template_cache import TemplateCache
 
 
 class Headline(NamedTuple):
@@ -154,6 +155,7 @@ def _templates() -> Environment:
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        bytecode_cache=TemplateCache(__file__),
     )
 
 
