@@ -40,6 +40,7 @@ from warnd.core.numbers import plain
 from warnd.core.readings import usable, usual_length_s
 from warnd.core.times import day_number, wall_clock
 from warnd.core.units import SHORTEST_DAY_S
+from warnd.core.workers import open_workers
 from warnd.engine.evaluate import series_needs
 from warnd.engine.indicators import catalogue
 from warnd.engine.pack_checks import check_pack
@@ -230,6 +231,7 @@ def backtest(
     positions: pd.DataFrame | str | Path | None = None,
     since: str | date | None = None,
     until: str | date | None = None,
+    scheduler: str | None = None,
     **settings: Any,
 ) -> BacktestResult:
     """Show what some rules would have done over a rain record, as ``warnd replay`` does.
@@ -248,6 +250,8 @@ def backtest(
         The `gauge`, `lat` and `lon` of each gauge, so that a landslide can go to the nearest.
     since, until
         The first and last dates. By default, those of the record.
+    scheduler
+        The address of a Dask cluster to work on. The results are the same.
     **settings
         A gauge's keys, such as `timezone`, `read_at` or `delay`.
 
@@ -273,7 +277,8 @@ def backtest(
         name, watchlist = sites.under(rules)
         days = day_range(since, until)
         replay = Replay(sites.archive, watchlist, *days, landslides)
-        replay.try_rules(name, watchlist, site_runs.append)
+        with open_workers(scheduler) as workers:
+            replay.try_rules(name, watchlist, site_runs.append, workers)
     result = BacktestResult(replay, site_runs)
     warn_of(list(replay.inventory.notes))
     if landslides is not None and result.scores.empty:
@@ -290,13 +295,14 @@ def calibrate(
     until: str | date | None = None,
     watch_days: float = Budget.watch,
     warning_days: float = Budget.warning,
+    scheduler: str | None = None,
     **settings: Any,
 ) -> CalibrationResult:
     """Fit local levels to a rain record and any landslides, as ``warnd calibrate`` does.
 
     Parameters
     ----------
-    rain, landslides, positions, **settings
+    rain, landslides, positions, scheduler, **settings
         As for `backtest`. The rain must cover two years, and 15 or more are better.
     rules
         The rules now in use, if any, to compare with. Their advice is kept.
@@ -330,7 +336,9 @@ def calibrate(
         watchlist = sites.under(rules)[1] if rules else build_watchlist(sites.settings, stand_ins)
         current = CurrentRules(watchlist, {}, set(), exist=bool(rules))
         _, last_day = day_range(None, until)
-        return CalibrationResult(fit_sites(sites.archive, current, landslides, last_day, budget))
+        with open_workers(scheduler) as workers:
+            found = fit_sites(sites.archive, current, landslides, last_day, budget, workers)
+    return CalibrationResult(found)
 
 
 class _TableSites(NamedTuple):

@@ -1,6 +1,6 @@
 """Where replay, calibration and the thresholds study get their rain: the store, or a table."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from typing import NamedTuple, Protocol
@@ -42,6 +42,9 @@ class PastRecords(Protocol):
 
     def record(self, site: WatchedSite, first_day: int, last_day: int) -> SiteRecord:
         """Give a site's readings for these days, each with the instant when it became known."""
+
+    def record_key(self, site: WatchedSite) -> Hashable:
+        """Give a key that sites share only if their pack and record do, its site values aside."""
 
 
 class RecordArchive(NamedTuple):
@@ -97,6 +100,10 @@ class TableRecords:
         source, since_s = self._sources[site.id], site.calendar.start_s(first_day) - DAY_S
         recent = source.only(ends_s(source.readings) > since_s)
         return SiteRecord(site.calendar, [recent], [site.pack.values_at(site.id)])
+
+    def record_key(self, site: WatchedSite) -> Hashable:
+        """Give the site's id, as no other site has its gauge."""
+        return site.id
 
 
 class FinalDays(NamedTuple):

@@ -4,11 +4,6 @@ import click
 
 from warnd.cli.options import EXISTING_FILE, pairs
 
-scheduler_option = click.option(
-    "--scheduler",
-    metavar="ADDRESS",
-    help="Run on this Dask cluster, whose workers have warnd and see the files at the same paths.",
-)
 elevation_unit_option = click.option(
     "--elevation-unit",
     type=click.Choice(["m", "ft"]),

@@ -20,6 +20,11 @@ config_option = click.option(
     help="The settings. Default: $WARND_CONFIG, ./warnd.toml, then /etc/warnd/warnd.toml.",
 )
 out_option = click.option("--out", type=FOLDER, required=True, help="The folder to write to.")
+scheduler_option = click.option(
+    "--scheduler",
+    metavar="ADDRESS",
+    help="Run on this Dask cluster, whose workers have warnd and see any maps at the same paths.",
+)
 
 
 def out_option_or(default: str) -> Callable:

@@ -1,12 +1,12 @@
-"""Run tiles and folds on this machine's cores, or on a Dask cluster, with the same results."""
+"""Run tasks on this machine's cores, or on a Dask cluster, with the same results."""
 
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
-
-import joblib
 
 from warnd.core.errors import InputError, require_extra
 from warnd.core.progress import tracked
@@ -23,29 +23,29 @@ class Workers:
     """Where tasks run: on the cluster of a Dask `client` or, without one, on this machine."""
 
     client: Any = None
+    threaded: bool = True  # if not, this machine runs each task in the thread that asks for it
 
     def map(
         self, function: Callable[[Item], Result], items: Sequence[Item], label: str
     ) -> Iterator[Result]:
-        """Yield each item's result in order, with a progress bar. Few results wait in memory."""
-        results = self._on_cluster(function, items) if self.client else _on_cores(function, items)
-        return tracked(results, label, len(items))
+        """Yield each item's result in order, with a progress bar."""
+        return tracked(self.results(function, items), label, len(items))
 
-    def _on_cluster(self, function: Callable, items: Sequence) -> Iterator:
+    def results(
+        self, function: Callable[[Item], Result], items: Iterable[Item]
+    ) -> Iterator[Result]:
+        """Yield each item's result in order. The calling thread draws the items, a few ahead."""
+        if self.client:
+            return self._on_cluster(function, items)
+        return _on_cores(function, items) if self.threaded else map(function, items)
+
+    def _on_cluster(self, function: Callable, items: Iterable) -> Iterator:
         # Sent once. Unlike scattered data, a task's result is made again if its worker dies.
         shared = self.client.submit(_Parcel(function).open, pure=False)
-        ahead = _TASKS_A_THREAD * max(1, sum(self.client.nthreads().values()))
-        pending: deque = deque()
-        for item in items:
-            pending.append(self.client.submit(_apply, shared, _Parcel(item), pure=False))
-            if len(pending) > ahead:
-                yield self._result(pending.popleft())
-        while pending:
-            yield self._result(pending.popleft())
+        tasks = (self.client.submit(_apply, shared, _Parcel(item), pure=False) for item in items)
+        return map(self._result, _ahead(tasks, sum(self.client.nthreads().values())))
 
     def _result(self, future: Any) -> Any:
-        from concurrent.futures import CancelledError
-
         from distributed import KilledWorker
 
         address = self.client.scheduler.address
@@ -62,6 +62,9 @@ class Workers:
                 ) from None
 
 
+THIS_MACHINE = Workers()
+
+
 class _Parcel:
     """Keeps Dask from searching a value for tasks."""
 
@@ -76,12 +79,25 @@ def _apply(function: Callable, item: _Parcel) -> Any:
     return function(item.open())
 
 
-def _on_cores(function: Callable, items: Sequence) -> Iterator:
-    threads = joblib.cpu_count()
-    batch = _TASKS_A_THREAD * threads
-    with joblib.Parallel(threads, backend="threading", return_as="generator") as parallel:
-        for first in range(0, len(items), batch):
-            yield from parallel(map(joblib.delayed(function), items[first : first + batch]))
+def _on_cores(function: Callable, items: Iterable) -> Iterator:
+    from joblib import cpu_count  # which heeds a container's limit
+
+    pool = ThreadPoolExecutor(threads := cpu_count())
+    try:
+        yield from map(Future.result, _ahead(map(partial(pool.submit, function), items), threads))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _ahead(tasks: Iterable[Item], threads: int) -> Iterator[Item]:
+    """Yield some tasks in order, having begun enough later ones to keep the threads busy."""
+    pending: deque[Item] = deque()
+    for task in tasks:
+        pending.append(task)
+        if len(pending) > _TASKS_A_THREAD * max(threads, 1):
+            yield pending.popleft()
+    while pending:
+        yield pending.popleft()
 
 
 def _require_a_worker(client: Any, address: str) -> None:
@@ -97,7 +113,7 @@ def open_workers(scheduler: str | None) -> Iterator[Workers]:
     """Connect to the cluster at `scheduler` or, without one, use this machine."""
     if scheduler is None:
         with steady_warnings():
-            yield Workers()
+            yield THIS_MACHINE
         return
     require_extra("cluster", "distributed")
     from distributed import Client

@@ -4,7 +4,7 @@ The rules are applied twice: to `raising`, in which gaps count as dry, and to `l
 they count as wet. A level rises by the first, and falls only by the second.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import NamedTuple
@@ -18,6 +18,7 @@ from warnd.engine.levels import highest_by_day, hold
 from warnd.engine.revisions import Revisions, Values
 from warnd.engine.rules.pack import Pack
 from warnd.engine.rules.scoring import IndicatorValues, Levels
+from warnd.engine.rules.site_table import SiteValues
 from warnd.engine.series.rain_arrays import StructuredArray
 from warnd.engine.series.record import Series, SeriesNeeds, SiteRecord, TimeSpan, build_series
 
@@ -41,6 +42,7 @@ class SiteLevels:
     rule_levels: Levels  # of each step, as last known; normal within a reading
     crossings: StructuredArray  # levels that were reached and left before their readings arrived
     _indicators: IndicatorValues
+    _wettest: IndicatorValues  # the same, for lowering
     _first_revision: int
 
     @property
@@ -104,31 +106,62 @@ def evaluate(pack: Pack, inputs: Sequence[EvaluationInput]) -> list[SiteLevels]:
     found: dict[int, SiteLevels] = {}
     for step_s in {series.step_s for series in all_series}:
         alike = {n: series for n, series in enumerate(all_series) if series.step_s == step_s}
-        indicators, raising, lowering = _score(pack, list(alike.values()))
-        first = 0
-        for n, series in alike.items():
-            record, _, level = inputs[n]
-            own = slice(first, first + len(series.raising))
-            start = (int(Level.UNKNOWN), 0) if level is None else (int(level), 1)
-            by_revision = series.raising.position, raising[own], lowering[own]
-            held = hold(series.moments, *by_revision, *start, _lull(pack, record, series))
-            found[n] = SiteLevels(pack, record, series, *held, indicators, first)
-            first = own.stop
+        sites, together = [inputs[n] for n in alike], list(alike.values())
+        levels = _follow(pack, sites, together, *_indicators(pack, together))
+        found.update(zip(alike, levels, strict=True))
     return [found[n] for n in range(len(inputs))]
 
 
-def _score(pack: Pack, all_series: Sequence[Series]) -> tuple[IndicatorValues, Levels, Levels]:
-    """Give the indicators of some sites' revisions, and their levels for raising and lowering."""
+def with_site_values(found: SiteLevels, site: EvaluationInput, values: SiteValues) -> SiteLevels:
+    """Evaluate a site again with another's numbers from the pack's table, for their levels.
+
+    What was `found` of its rain, and every indicator of the catalogue, is not worked out again.
+    """
+    pack, series = found.pack, found.series
+    count = len(series.raising)
+
+    def revalued(before: IndicatorValues, revisions: Revisions) -> IndicatorValues:
+        after = IndicatorValues(pack, revisions)
+        after.update({name: before[name][found._first_revision :][:count] for name in pack.inputs})
+        after.update({name: np.full(count, value, float) for name, value in values.numbers.items()})
+        return after
+
+    driest = wettest = revalued(found._indicators, series.raising)
+    if found._wettest is not found._indicators:
+        wettest = revalued(found._wettest, series.lowering)
+    return next(_follow(pack, [site], [series], driest, wettest))
+
+
+def _indicators(pack: Pack, all_series: list[Series]) -> tuple[IndicatorValues, IndicatorValues]:
+    """Give the indicators of some sites' revisions, for raising and for lowering."""
     driest = Revisions.joined([series.raising for series in all_series])
     wettest_um = np.concatenate([series.lowering.rain_um for series in all_series])
+    indicators = IndicatorValues(pack, driest)
+    if np.array_equal(wettest_um, driest.rain_um):
+        return indicators, indicators
+    return indicators, IndicatorValues(pack, replace(driest, rain_um=wettest_um))
+
+
+def _follow(
+    pack: Pack,
+    sites: list[EvaluationInput],
+    all_series: list[Series],
+    indicators: IndicatorValues,
+    wettest: IndicatorValues,
+) -> Iterator[SiteLevels]:
+    """Apply the rules to some sites' indicators, and follow each site's level through its span."""
     judged = np.concatenate([series.judged for series in all_series])
-    indicators = wettest = IndicatorValues(pack, driest)
-    if not np.array_equal(wettest_um, driest.rain_um):
-        wettest = IndicatorValues(pack, replace(driest, rain_um=wettest_um))
     raising = lowering = indicators.levels() * judged
     if wettest is not indicators or pack.needs != {"daily rain"}:
         lowering = wettest.levels(lowering=True) * judged
-    return indicators, raising, lowering
+    first = 0
+    for (record, _, level), series in zip(sites, all_series, strict=True):
+        own = slice(first, first + len(series.raising))
+        start = (int(Level.UNKNOWN), 0) if level is None else (int(level), 1)
+        by_revision = series.raising.position, raising[own], lowering[own]
+        held = hold(series.moments, *by_revision, *start, _lull(pack, record, series))
+        yield SiteLevels(pack, record, series, *held, indicators, wettest, first)
+        first = own.stop
 
 
 def _lull(pack: Pack, record: SiteRecord, series: Series) -> int:

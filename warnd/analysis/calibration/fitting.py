@@ -1,12 +1,13 @@
 """A region's calibration: one score and one pair of levels, and a factor for each site.
 
-Each gauge's history is loaded twice, to choose the score and then to apply it, so that only one
-is in memory at a time.
+Each gauge's history is loaded twice, to choose the score and then to apply it, so that only a few
+are in memory at a time.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from warnd.analysis.calibration.audit import beats_chance, reported_days, uneven
 from warnd.analysis.calibration.budget import Budget, cutoffs_for, set_levels
 from warnd.analysis.calibration.formulas import Formulas, as_formulas
 from warnd.analysis.calibration.hazard_scores import Climate, fit_climate, general_formulas
+from warnd.analysis.calibration.history import GaugeHistory
 from warnd.analysis.calibration.outcomes import CutoffOption, Evidence, Tally, outcome_of
 from warnd.analysis.calibration.past_storms import ScoredDays, count_past_storms
 from warnd.analysis.calibration.pooling import Sample
@@ -23,10 +25,12 @@ from warnd.analysis.calibration.scored_gauge import Gauge, ScoredGauge, score_ga
 from warnd.analysis.calibration.selection import ChosenScore, ScoreTrial, choose, general_choice
 from warnd.analysis.calibration.site_factors import RegionSites
 from warnd.analysis.calibration.timing import LandslideSteps
+from warnd.analysis.landslides import Landslide
 from warnd.analysis.placeholders import Dates
 from warnd.core.errors import InputError
 from warnd.core.levels import Level
 from warnd.core.progress import tracked
+from warnd.core.workers import THIS_MACHINE, Workers
 from warnd.engine.revisions import Values
 
 CHOICES_DAYS_A_YEAR = [1.0, 2, 4, 7, 12, 18, 27, 40, 60, 90]
@@ -72,21 +76,24 @@ class RegionFit:
 
 
 def fit_region(
-    gauges: Sequence[Gauge], inventory: Dates, budget: Budget, susceptibility: Mapping[str, float]
+    gauges: Sequence[Gauge],
+    inventory: Dates,
+    budget: Budget,
+    susceptibility: Mapping[str, float],
+    workers: Workers = THIS_MACHINE,
 ) -> RegionFit:
     """Choose a score, fit each site's factor, and set one pair of levels to the budget.
 
     `inventory` has the dates of the whole list of landslides. Raises InputError if no gauge has
     enough history.
     """
-    climates, samples, refusals = _first_look(gauges, inventory)
+    climates, samples, refusals = _first_look(gauges, inventory, workers)
     _, any_climate = climates[0]
     general = as_formulas(any_climate) | general_formulas({gauge.rolls for gauge in gauges})
     choice, doubts = _choose_score(samples, general, seasonal=len(gauges) == 1)
-    scored = [
-        score_gauge(gauge, climate, general, choice, inventory)
-        for gauge, climate in tracked(climates, "Scoring", len(climates))
-    ]
+    loaded = ((gauge.loaded(), climate) for gauge, climate in climates)
+    scoring = workers.results(partial(score_gauge, general, choice, inventory), loaded)
+    scored = list(tracked(scoring, "Scoring", len(climates)))
 
     sites = RegionSites(scored, susceptibility)
     fitted = sites.fit()
@@ -147,25 +154,42 @@ def fit_region(
 
 
 def _first_look(
-    gauges: Sequence[Gauge], inventory: Dates
+    gauges: Sequence[Gauge], inventory: Dates, workers: Workers
 ) -> tuple[list[tuple[Gauge, Climate]], list[Sample], dict[str, InputError]]:
     """Fit each gauge's climate, and sample its history if there are landslides to learn from."""
-    climates, samples, refusals = [], [], dict[str, InputError]()
-    kinds = {gauge.rolls for gauge in gauges}
-    for turn, gauge in enumerate(tracked(gauges, "Calibrating", len(gauges))):
-        try:
-            history = gauge.load()
-        except InputError as refusal:
-            refusals |= dict.fromkeys(gauge.sites, refusal.with_traceback(None))
-            continue
-        climates.append((gauge, climate := fit_climate(history, kinds)))
-        if (reported := history.only(reported_days(history, inventory))).usable.any():
-            general = history.score(as_formulas(climate) | general_formulas(kinds))
-            steps = LandslideSteps.of(gauge.landslides, history, general)
-            samples.append(Sample.of(reported, general, steps, turn, len(gauges)))
-    if not climates:
+    accepted, refusals = [], dict[str, InputError]()
+
+    def histories() -> Iterator[tuple[int, GaugeHistory, Sequence[Landslide]]]:
+        for turn, gauge in enumerate(tracked(gauges, "Calibrating", len(gauges))):
+            try:
+                history = gauge.load()
+            except InputError as refusal:
+                refusals.update(dict.fromkeys(gauge.sites, refusal.with_traceback(None)))
+                continue
+            accepted.append(gauge)
+            yield turn, history, gauge.landslides
+
+    look = partial(_look_at, inventory, {gauge.rolls for gauge in gauges}, len(gauges))
+    seen = list(workers.results(look, histories()))
+    if not seen:
         raise next(iter(refusals.values()))
-    return climates, samples, refusals
+    climates, samples = zip(*seen, strict=True)
+    return list(zip(accepted, climates, strict=True)), list(filter(None, samples)), refusals
+
+
+def _look_at(
+    inventory: Dates,
+    kinds: set[bool],
+    turns: int,
+    task: tuple[int, GaugeHistory, Sequence[Landslide]],
+) -> tuple[Climate, Sample | None]:
+    turn, history, landslides = task
+    climate = fit_climate(history, kinds)
+    if not (reported := history.only(reported_days(history, inventory))).usable.any():
+        return climate, None
+    general = history.score(as_formulas(climate) | general_formulas(kinds))
+    steps = LandslideSteps.of(landslides, history, general)
+    return climate, Sample.of(reported, general, steps, turn, turns)
 
 
 def _choose_score(

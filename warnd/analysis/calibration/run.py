@@ -33,6 +33,7 @@ from warnd.config.inventory import InventorySource
 from warnd.config.loading import LoadedSettings
 from warnd.core.errors import InputError
 from warnd.core.times import date_of, wall_clock
+from warnd.core.workers import Workers, open_workers
 from warnd.engine.rules.pack_file import Advice
 from warnd.engine.rules.scoring import Levels
 from warnd.service.sites.assessment import steps_a_day
@@ -50,16 +51,17 @@ class CalibrationRequest(NamedTuple):
     landslides: "InventorySource | None" = None
     last_day: int | None = None  # nothing later is learned from
     budget: Budget = Budget()
+    scheduler: str | None = None
 
 
 def calibrate(settings: LoadedSettings, request: CalibrationRequest) -> Calibration:
     """Calibrate on the stored readings, and write the rules and the report."""
     if not (settings.state_dir / FILE_NAME).exists():
         raise InputError(settings.state_dir, "no rain has been stored yet", HOW_TO_FETCH)
-    out, inventory, last_day, budget = request
+    out, inventory, last_day, budget, scheduler = request
     current = CurrentRules.of(settings, out)
-    with open_archive(settings) as archive:
-        calibration = fit_sites(archive, current, inventory, last_day, budget)
+    with open_archive(settings) as archive, open_workers(scheduler) as workers:
+        calibration = fit_sites(archive, current, inventory, last_day, budget, workers)
     write_calibration(calibration, out)
     return calibration
 
@@ -85,6 +87,7 @@ def fit_sites(
     inventory: "InventorySource | None",
     last_day: int | None,
     budget: Budget,
+    workers: Workers,
 ) -> Calibration:
     """Fit the sites together, make their pack, and backtest the old and new rules."""
     watchlist, records = current.watchlist, archive.records(current.watchlist)
@@ -95,7 +98,9 @@ def fit_sites(
     is_whole = len(replayed.sites) == len(watchlist.sites)
     before = None
     if current.exist and not current.unloadable:
-        before = run_backtest("Current rules", archive.records(replayed), period, True)
+        before = run_backtest(
+            "Current rules", archive.records(replayed), period, True, None, workers
+        )
 
     gauges = []
     for group in group_by_gauge(records):
@@ -105,7 +110,7 @@ def fit_sites(
         own = landslides.at_sites(site_ids)
         gauges.append(Gauge(group.name, site_ids, group.rolls, own, load, levels))
     susceptibility, unread = site_susceptibility(watchlist)
-    fit = fit_region(gauges, landslides.dates, budget, susceptibility)
+    fit = fit_region(gauges, landslides.dates, budget, susceptibility, workers)
     for site in sorted(fit.refusals.keys() & current.unloadable.keys() - current.regional):
         raise fit.refusals[site]  # it would be left with no rules at all
 
@@ -116,7 +121,7 @@ def fit_sites(
         pack = region_pack(fit, current.advice)
     adopting = {n: replace(site, pack=pack) for n, site in replayed.sites.items() if n in fit.sites}
     adopted = archive.records(Watchlist(replayed.settings, replayed.sites | adopting))
-    backtest = run_backtest("New rules", adopted, period, True)
+    backtest = run_backtest("New rules", adopted, period, True, None, workers)
     sites = [site for site in backtest.sites if site.id in adopting]
     watched = without_unwatched(Inventory(landslides.at_sites(adopting)), sites, period)
     scored = watched.landslides

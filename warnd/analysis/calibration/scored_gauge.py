@@ -37,6 +37,29 @@ class Gauge(NamedTuple):
     # Each site's level at each step under the rules now in use; as issued if the flag is set.
     current: Callable[[GaugeHistory, bool], Mapping[str, Levels]] | None = None
 
+    def loaded(self) -> "LoadedGauge":
+        """Load all that scoring it needs, which can then be sent to another machine."""
+        history, current = self.load(), {}
+        if self.current:
+            current = {flag: self.current(history, flag) for flag in {True, history.rolls}}
+        return LoadedGauge(GaugeSites(self.name, self.sites, self.landslides), history, current)
+
+
+class GaugeSites(NamedTuple):
+    """A gauge's name, its sites and their landslides."""
+
+    name: str
+    sites: list[str]
+    landslides: Sequence[Landslide]
+
+
+class LoadedGauge(NamedTuple):
+    """A gauge with its history, and its sites' levels under the rules now in use."""
+
+    gauge: GaugeSites
+    history: GaugeHistory
+    current: dict[bool, Mapping[str, Levels]]  # by whether they are as issued; empty with no rules
+
 
 class LandslideDay(NamedTuple):
     """A day on which a site had a landslide."""
@@ -49,7 +72,7 @@ class LandslideDay(NamedTuple):
 class ScoredGauge(NamedTuple):
     """A gauge's history in brief."""
 
-    gauge: Gauge
+    gauge: GaugeSites
     climate: Climate
     years: float
     period: tuple[date, date]
@@ -65,10 +88,11 @@ class ScoredGauge(NamedTuple):
 
 
 def score_gauge(
-    gauge: Gauge, climate: Climate, general: Formulas, choice: ChosenScore, inventory: Dates
+    general: Formulas, choice: ChosenScore, inventory: Dates, task: tuple[LoadedGauge, Climate]
 ) -> ScoredGauge:
-    """Load a gauge's history and score it. `inventory` has the dates of the whole list."""
-    history, own = gauge.load(), as_formulas(climate)
+    """Score a gauge's history in its climate. `inventory` has the dates of the whole list."""
+    (gauge, history, current_levels), climate = task
+    own = as_formulas(climate)
     score = history.score(choice.formulas | own)
     reported = history.usable & reported_days(history, inventory)
     ranked = RankedDays.of(history, score, reported)
@@ -83,9 +107,9 @@ def score_gauge(
 
     def current(days: RankedDays, as_issued: bool) -> dict[Level, Tally]:
         """Tally the rules now in use."""
-        if not gauge.current:
+        if not current_levels:
             return {}
-        now = gauge.current(history, history.rolls or as_issued)
+        now = current_levels[history.rolls or as_issued]
         if as_issued:
             daily = [issued_by_day(history, levels) for levels in now.values()]
         else:
@@ -135,7 +159,7 @@ def score_gauge(
 
 
 def _landslide_steps(
-    gauge: Gauge, history: GaugeHistory, general: Formulas, reported: Truth
+    gauge: GaugeSites, history: GaugeHistory, general: Formulas, reported: Truth
 ) -> list[tuple[str | None, int, list[tuple[int, int]]]]:
     """List each landslide day whose rain is known: its site, its step and its landslides' spans."""
     if not gauge.landslides:

@@ -1,6 +1,6 @@
 """What one place went through in a replay."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +19,6 @@ from warnd.engine.levels import zone_levels
 from warnd.engine.rules.scoring import Levels
 from warnd.engine.series.rain_arrays import NONE, StructuredArray
 from warnd.engine.series.record import FLAW_MEMORY_DAYS
-from warnd.service.sites.watchlist import WatchedSite
 
 _UNKNOWN = int(Level.UNKNOWN)
 
@@ -100,6 +99,12 @@ class PlaceHistory:
     decided: LevelSteps | None = None  # in the record: `steps`, but not unknown in downtime
     _episodes: dict[Level, Episodes] = field(default_factory=dict)
 
+    def named(self, place_id: str, name: str, number: int) -> "PlaceHistory":
+        """Give a place the same history. `number` is its own in the audience."""
+        own = events.joined([self.events])
+        own["place"] = number
+        return replace(self, id=place_id, name=name, events=own)
+
     def episodes(self, level: Level) -> Episodes:
         """Find the stretches at a level or above that reach into the period, with true starts."""
         if level not in self._episodes:
@@ -131,18 +136,16 @@ def highest_between(
     return np.maximum.reduceat(padded, bounds.ravel())[::2]
 
 
-def site_history(
-    site: WatchedSite, number: int, issued: SiteLevels, period: Period
-) -> PlaceHistory:
-    """Draw a site's history from its levels as issued. `number` is its own in the audience."""
+def site_history(issued: SiteLevels, source_count: int, period: Period) -> PlaceHistory:
+    """Draw a site's history from its levels as issued. It has no name until it is `named`."""
     moments, calendar = issued.series.moments, issued.record.calendar
     at_s, data = moments["at_s"], moments["data"]
     steps = LevelSteps.of(at_s, issued.levels)
     found = events.joined(
         [
-            events.level_events(number, *steps, _UNKNOWN),
-            events.crossing_events(number, issued),
-            outage_events(number, issued, len(site.sources)),
+            events.level_events(0, *steps, _UNKNOWN),
+            events.crossing_events(0, issued),
+            outage_events(0, issued, source_count),
         ]
     )
     start_s, first_day = calendar.start_s(period.first_day), issued.series.first_day
@@ -153,7 +156,7 @@ def site_history(
     }
     found = found.compress(found["at_s"] >= start_s)
     stop_s, growth = int(at_s[-1]), growth_over_time(issued)
-    return PlaceHistory(site.id, site.name, start_s, stop_s, steps, found, calendar, daily, growth)
+    return PlaceHistory("", "", start_s, stop_s, steps, found, calendar, daily, growth)
 
 
 def add_hindsight(history: PlaceHistory, final: SiteLevels, period: Period) -> None:

@@ -75,11 +75,11 @@ def record_for(records: PastRecords, site: WatchedSite, period: Period) -> tuple
     begins = site.calendar.day_at(extent[0]) if extent else period.first_day
     start_day = min(max(begins, period.first_day - MAX_AGE_DAYS), period.first_day)
     last_day = period.last_day + _LATEST_ARRIVAL_S // DAY_S + 1
-    return records.record(site, start_day - _lead_in_days(site), last_day), start_day
+    return records.record(site, start_day - lead_in_days(site), last_day), start_day
 
 
 def issued_input(
-    site: WatchedSite, record: SiteRecord, start_day: int, period: Period
+    record: SiteRecord, start_day: int, lead_in: int, period: Period
 ) -> EvaluationInput:
     """Prepare a site for evaluation with only what had arrived at each moment."""
     stop_s = record.calendar.start_s(period.last_day + 1) - 1
@@ -90,18 +90,17 @@ def issued_input(
         stop_s = min(max(last_arrival_s, last_morning_s), stop_s + _LATEST_ARRIVAL_S)
     stop_s = min(max(stop_s, period.until_s), period.now_s)
     start_s = min(record.calendar.start_s(start_day), stop_s)
-    return EvaluationInput(
-        record, TimeSpan(start_day - _lead_in_days(site), start_s, stop_s, continuous=True)
-    )
+    return EvaluationInput(record, TimeSpan(start_day - lead_in, start_s, stop_s, continuous=True))
 
 
 def hindsight_input(
-    site: WatchedSite, record: SiteRecord, start_day: int, period: Period
+    record: SiteRecord, start_day: int, lead_in: int, period: Period
 ) -> EvaluationInput:
     """Prepare a site for evaluation with each day's final rain known from its start."""
-    span = hindsight_span(record.calendar, start_day, period.last_day, _lead_in_days(site))
+    span = hindsight_span(record.calendar, start_day, period.last_day, lead_in)
     return EvaluationInput(with_hindsight(record, span.first_day, period.last_day), span)
 
 
-def _lead_in_days(site: WatchedSite) -> int:
+def lead_in_days(site: WatchedSite) -> int:
+    """Say how many days before the first that is followed can bear on its level."""
     return context_days(site) + site.pack.longest_hold_days

@@ -24,6 +24,7 @@ from warnd.config.loading import LoadedSettings
 from warnd.core.calendar import Calendar
 from warnd.core.messages import Kind, Message
 from warnd.core.times import date_of, iso, wall_clock
+from warnd.core.workers import Workers, open_workers
 from warnd.engine.rules.lookup import PackFinder
 from warnd.engine.rules.pack import REGION_PACK
 from warnd.service.sites.watchlist import Watchlist, build_watchlist
@@ -45,6 +46,7 @@ class ReplayRequest(NamedTuple):
     days: bool = False
     emails: bool = False
     title: str = "Replay"
+    scheduler: str | None = None
 
 
 def replay(settings: LoadedSettings, request: ReplayRequest) -> dict[str, Any]:
@@ -52,14 +54,14 @@ def replay(settings: LoadedSettings, request: ReplayRequest) -> dict[str, Any]:
     watchlists, out = watchlists_for(settings, request.rules), request.out
     first = next(iter(watchlists.values()))
     files.refuse_to_overwrite_inventory(out)
-    with open_archive(settings) as archive:
+    with open_archive(settings) as archive, open_workers(request.scheduler) as workers:
         days_asked = request.first_day, request.last_day
         past = Replay(archive, first, *days_asked, request.landslides, ISSUED in watchlists)
         for number, (name, watchlist) in enumerate(watchlists.items()):
             indicators = [] if name == ISSUED else files.indicator_names(watchlist)
             days = files.days_file(_rules_folder(out, number, name), past.period, indicators)
             with days if request.days else nullcontext() as add_days:
-                past.try_rules(name, watchlist, add_days)
+                past.try_rules(name, watchlist, add_days, workers)
         past.write(out, request.title, request.emails)
     return past.results
 
@@ -95,7 +97,11 @@ class Replay:
         self._mail: list[list[Mail]] = []
 
     def try_rules(
-        self, name: str, watchlist: Watchlist, add_days: Callable[[SiteRun], None] | None
+        self,
+        name: str,
+        watchlist: Watchlist,
+        add_days: Callable[[SiteRun], None] | None,
+        workers: Workers,
     ) -> Backtest:
         """Backtest a watchlist's rules, or read the record. `add_days` gets each site's days."""
         feeds, records = watchlist.settings.feeds, self.archive.records(watchlist)
@@ -103,7 +109,7 @@ class Replay:
         if name == ISSUED:
             backtest = read_record(records, self.period, add_days)
         else:
-            backtest = run_backtest(name, records, self.period, hindsight, add_days)
+            backtest = run_backtest(name, records, self.period, hindsight, add_days, workers)
         self.backtests.append(backtest)
         self.inventories.append(without_unwatched(self.inventory, backtest.sites, self.period))
         self._mail.append(list(read_mail(backtest) if backtest.is_record else plan_mail(backtest)))

@@ -13,6 +13,7 @@ from warnd.cli.options import (
     day_range,
     inventory_settings,
     out_option,
+    scheduler_option,
 )
 from warnd.cli.output import warn
 from warnd.core.text import first_sentences
@@ -30,6 +31,7 @@ _MOST_LINES = 10
 @click.option("--until", type=DATE, help="Learn from nothing after this date.")
 @click.option("--watch-days", type=float, help="Days a year at watch or above. Default: 18.")
 @click.option("--warning-days", type=float, help="Days a year at warning. Default: 4.")
+@scheduler_option
 @out_option
 def command(
     config: Path | None,
@@ -37,6 +39,7 @@ def command(
     until: datetime | None,
     watch_days: float | None,
     warning_days: float | None,
+    scheduler: str | None,
     out: Path,
 ) -> None:
     """Fit local levels to what was ingested, and write them as a folder of rules with a report."""
@@ -47,7 +50,8 @@ def command(
     asked = {"watch": watch_days, "warning": warning_days}
     budget = Budget(**{level: days for level, days in asked.items() if days is not None})
     _, last_day = day_range(None, until)
-    found = calibrate(load_settings(config), CalibrationRequest(out, landslides, last_day, budget))
+    request = CalibrationRequest(out, landslides, last_day, budget, scheduler)
+    found = calibrate(load_settings(config), request)
     warn(first_sentences(found.warnings, _MOST_LINES))
     click.echo(found.summary)
     click.echo(f"{out / 'rules'}\n{out / 'report.html'}")

@@ -7,7 +7,14 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from warnd.cli import map_options
-from warnd.cli.options import DATE, EXISTING_FILE, config_option, listed, out_option_or
+from warnd.cli.options import (
+    DATE,
+    EXISTING_FILE,
+    config_option,
+    listed,
+    out_option_or,
+    scheduler_option,
+)
 from warnd.cli.output import warn
 from warnd.core.errors import InputError, require_extra
 from warnd.maps.terrain import GIS_PACKAGES
@@ -49,7 +56,7 @@ _OF_A_DAY = ("susceptibility", "rain", "rules", "ari95", "config")
     help="What the lhasa pack calls wet: the local 95th percentile of ari, or a raster of it.",
 )
 @config_option
-@map_options.scheduler_option
+@scheduler_option
 @out_option_or("maps")
 def command(out: Path, **given: Any) -> None:
     """Apply a susceptibility model to an area or, with --date, map a day's hazard.

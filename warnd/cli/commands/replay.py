@@ -13,6 +13,7 @@ from warnd.cli.options import (
     inventory_settings,
     out_option,
     period_options,
+    scheduler_option,
 )
 
 if TYPE_CHECKING:
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
 @inventory_settings("--set")
 @click.option("--days", is_flag=True, help="Also write days.csv, a row for each site and day.")
 @click.option("--emails", is_flag=True, help="Also write every email in full, as emails/*.eml.")
+@scheduler_option
 @out_option
 def command(
     config: Path | None,
@@ -41,14 +43,18 @@ def command(
     landslides: "InventoryFile | None",
     days: bool,
     emails: bool,
+    scheduler: str | None,
     out: Path,
 ) -> None:
     """Show what rules would have done, or score what was issued. It sends and changes nothing."""
     from warnd.analysis.replay.headlines import LEVEL_WORDS, cautions, headlines
     from warnd.analysis.replay.run import ReplayRequest, replay
+    from warnd.core.compiled import load_numba_without_blas
     from warnd.ingest.settings import load_settings
 
-    request = ReplayRequest(out, *day_range(since, until), rules, landslides, days, emails)
+    load_numba_without_blas()
+    period = day_range(since, until)
+    request = ReplayRequest(out, *period, rules, landslides, days, emails, scheduler=scheduler)
     for summary in replay(load_settings(config), request)["rules"]:
         for caution in cautions(summary):
             click.echo(f"Warning: {caution}", err=True)

@@ -6,7 +6,13 @@ from typing import Any
 import click
 
 from warnd.cli import map_options
-from warnd.cli.options import EXISTING_FILE, inventory_settings, listed, out_option_or
+from warnd.cli.options import (
+    EXISTING_FILE,
+    inventory_settings,
+    listed,
+    out_option_or,
+    scheduler_option,
+)
 from warnd.cli.output import warn
 from warnd.cli.study_options import as_published_option, seed_option, synthetic_option
 
@@ -64,7 +70,7 @@ _OF_A_DEM = (
 @as_published_option
 @synthetic_option
 @seed_option
-@map_options.scheduler_option
+@scheduler_option
 @out_option_or("susceptibility-study")
 def command(out: Path, **options: Any) -> None:
     """Map landslide susceptibility from a DEM and an inventory.

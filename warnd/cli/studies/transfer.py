@@ -7,8 +7,14 @@ from typing import Any
 import click
 
 from warnd.cli import study_options
-from warnd.cli.map_options import scheduler_option
-from warnd.cli.options import EXISTING_FILE, inventory_settings, listed, out_option_or, pairs
+from warnd.cli.options import (
+    EXISTING_FILE,
+    inventory_settings,
+    listed,
+    out_option_or,
+    pairs,
+    scheduler_option,
+)
 
 
 def _files(context: click.Context, option: click.Parameter, texts: Any) -> dict[str, Path]:

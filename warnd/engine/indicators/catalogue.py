@@ -120,7 +120,7 @@ def find(name: str) -> Indicator | None:
         if name in revisions.given:
             return revisions.given[name]
         if family.compute and needs == "daily rain":
-            return family.compute(revisions, n) if number else family.compute(revisions)
+            return family.compute(revisions, n) if n else family.compute(revisions)
         if family.compute and revisions.timed.any():
             return np.where(revisions.timed, family.compute(revisions, n), np.nan)
         return np.full(len(revisions), _UNLESS_GIVEN.get(name, np.nan))

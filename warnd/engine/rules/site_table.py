@@ -31,6 +31,9 @@ class SiteValues:
     numbers: Mapping[str, float]
     changes_s = np.empty(0, np.int64)
 
+    def __hash__(self) -> int:
+        return hash(frozenset(self.numbers.items()))
+
     @property
     def names(self) -> list[str]:
         """The indicators that it supplies."""

@@ -1,5 +1,6 @@
 """One site's sources, and the series that they make over a stretch of time."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -8,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from warnd.core.calendar import Calendar
+from warnd.core.compiled import compiled, inner_loop
 from warnd.core.readings import Readings
 from warnd.core.times import LONG_AGO_S
 from warnd.core.units import DAY_S, HOUR_S, MINUTE_S, SHORTEST_DAY_S, UM_PER_MM
@@ -262,15 +264,26 @@ def _source_states(sources: Sequence[SourceRecord], needs: SeriesNeeds) -> Struc
     return np.array(rows, SOURCE_STATE)
 
 
+@compiled()
 def _slot_s(readings: Readings, day_starts_s: NDArray[np.int64], needed: bool) -> int:
     """The longest slot on which every hour, day and sub-daily reading starts; 0 if none is."""
-    short = readings["length_s"] < SHORTEST_DAY_S
-    if not (needed or short.any()):
+    step_s = HOUR_S
+    for reading in readings:
+        if reading["length_s"] < SHORTEST_DAY_S:
+            step_s = _dividing(step_s, reading["start_s"] - day_starts_s[0])
+            step_s, needed = _dividing(step_s, reading["length_s"]), True
+    if not needed:
         return 0
-    edges_s = np.concatenate([readings["start_s"][short], day_starts_s]) - day_starts_s[0]
-    lengths_s = readings["length_s"][short]
-    step_s = np.gcd.reduce(np.concatenate([edges_s % HOUR_S, lengths_s, [HOUR_S]]))
-    return int(step_s) if step_s % MINUTE_S == 0 else MINUTE_S
+    for start_s in day_starts_s:
+        step_s = _dividing(step_s, start_s - day_starts_s[0])
+    return step_s if step_s % MINUTE_S == 0 else MINUTE_S
+
+
+@inner_loop
+def _dividing(step_s: int, length_s: int) -> int:
+    """Shorten a step, which is a part of an hour, until it divides a length of time."""
+    rest_s = length_s % HOUR_S
+    return math.gcd(step_s, rest_s) if rest_s else step_s
 
 
 def _ground_values(

@@ -85,8 +85,8 @@ def _evaluate_alike(
 
 def _inputs_of(records: SiteRecords, site: WatchedSite, before: PreviousCycle) -> Hashable:
     """Give a key that sites share only if their evaluations can differ in no more than words."""
-    rain = site.calendar, site.sources, *records.changes(site, 0), *forecast_sources(records, site)
-    return rain, site.pack, records.ground_key(site), before.levels.get(site.id)
+    values, forecasts = site.pack.values_at(site.id), forecast_sources(records, site)
+    return records.record_key(site), values, *forecasts, before.levels.get(site.id)
 
 
 def _steady_s(

@@ -203,13 +203,13 @@ class SiteRecords:
             grounds.append(site.pack.values_at(site.id))
         return grounds
 
-    def ground_key(self, site: WatchedSite) -> Hashable:
-        """Give a key that two sites of one pack share only if `grounds` gives them the same."""
+    def record_key(self, site: WatchedSite) -> Hashable:
+        """Give a key that sites share only if their pack and record do, its site values aside."""
         needs = site.pack.needs
         return (
+            (site.pack, site.calendar, site.sources, *self.changes(site, 0)),
             "soil moisture" in needs and tuple(self.soil_sources(site).values()),
             bool(needs & {"earthquakes", "susceptibility"}) and site.id,
-            site.pack.site_table and tuple(site.pack.values_at(site.id).numbers.items()),
         )
 
     def susceptibility(self, site: WatchedSite) -> Susceptibility | None:
