@@ -19,7 +19,7 @@ from warnd.service.sites.watchlist import build_watchlist
 def gauge(path, **keys):
     table = parse_gauge(read_content(path), path.name, GaugeFormat(**keys), "Europe/Rome")
     for readings in table.readings.values():
-        assert list(daily_totals(readings, "Europe/Rome", 0))
+        assert daily_totals(readings, "Europe/Rome", 0).dates.size
 
 
 def counter(path):

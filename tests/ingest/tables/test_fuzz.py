@@ -81,7 +81,7 @@ def test_gauge_files(content, keys):
             assert (readings["length_s"] > 0).all()
             assert (ends_s(readings)[:-1] <= readings["start_s"][1:]).all()
             assert not (readings["start_s"] % 60).any() and not (readings["length_s"] % 60).any()
-            assert next(daily_totals(readings, "UTC", 0))
+            assert daily_totals(readings, "UTC", 0).dates.size
 
 
 @QUICK

@@ -141,6 +141,20 @@ def test_ways_to_write_a_time(cell):
     assert parse_stamps([cell]).written_s.tolist() == [1_710_340_200]
 
 
+def test_each_iso_time_keeps_its_own_offset():
+    stamps = parse_stamps(["2024-03-13T14:30+01:00", "2024-03-13 14:30:00-03:30"])
+    assert stamps.written_s.tolist() == [1_710_340_200] * 2
+    assert stamps.offset_s.tolist() == [3_600, -12_600]
+
+
+def test_a_frame_is_written_with_its_offsets_and_its_mixed_objects():
+    times = pd.to_datetime(["2024-01-01 03:30Z", None, "2024-07-01 02:30Z", "2024-01-01 03:30Z"])
+    frame = pd.DataFrame({"time": times.tz_convert("America/St_Johns"), "x": [1, True, [2], None]})
+    winter, summer = "2024-01-01 00:00:00-03:30", "2024-07-01 00:00:00-02:30"
+    assert read_table(frame).texts("time").tolist() == [winter, "", summer, winter]
+    assert read_table(frame).texts("x").tolist() == ["1", "True", "[2]", ""]
+
+
 def test_a_long_cell_is_read(saved):
     outline = "1 2 " * 50_000 + "3"
     assert read_table(saved(f"id,outline\nA,{outline}\n")).texts("outline").tolist() == [outline]

@@ -6,7 +6,7 @@ gauges, `gauge`. Both directions go through the reader that the service and `war
 
 import inspect
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import timedelta, timezone
 from os import PathLike
 from pathlib import Path
@@ -15,15 +15,18 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from warnd.config.fields import validate
 from warnd.config.gauge_format import GaugeFormat
 from warnd.core.errors import InputError
 from warnd.core.readings import Readings, usable, usual_length_s
 from warnd.core.units import DAY_S, UM_PER_MM
-from warnd.ingest.gauges.daily_totals import daily_rows
+from warnd.ingest.gauges.daily_totals import days_by_gauge
 from warnd.ingest.gauges.reader import read_gauge_file, read_gauge_table
 from warnd.ingest.tables.table import read_table
+
+_StampedRain = tuple[NDArray[np.datetime64], NDArray[np.float64]]
 
 
 def read_gauge(path: str | Path, **settings: Any) -> pd.DataFrame:
@@ -58,10 +61,9 @@ def read_gauge(path: str | Path, **settings: Any) -> pd.DataFrame:
     table = read_gauge_file(Path(path), gauge_format)
     warn_of(table.notes)
     if all(usual_length_s(readings) == DAY_S for readings in table.readings.values()):
-        frame = pd.DataFrame(daily_rows(table, gauge_format), columns=["gauge", "date", "rain_mm"])
-        frame = frame.astype({"date": "datetime64[s]", "rain_mm": float})
+        frame = _frame("date", dict(days_by_gauge(table, gauge_format)))
     else:
-        frame = pd.concat(map(_periods, table.readings.items()), ignore_index=True)
+        frame = _frame("time", {gauge: _periods(own) for gauge, own in table.readings.items()})
         if gauge_format.timezone or table.stated_offset_s is not None:
             written = timezone(timedelta(seconds=table.stated_offset_s or 0))
             zone = ZoneInfo(gauge_format.timezone) if gauge_format.timezone else written
@@ -69,17 +71,23 @@ def read_gauge(path: str | Path, **settings: Any) -> pd.DataFrame:
     return frame if gauge_format.gauge_column else frame.drop(columns="gauge")
 
 
-def _periods(gauge_readings: tuple[str, Readings]) -> pd.DataFrame:
+def _frame(stamp_name: str, by_gauge: Mapping[str, _StampedRain]) -> pd.DataFrame:
+    stamps = [np.empty(0, "datetime64[s]"), *(stamps for stamps, _ in by_gauge.values())]
+    rain_mm = [np.empty(0), *(rain_mm for _, rain_mm in by_gauge.values())]
+    gauges = pd.Index(list(by_gauge), dtype=str).repeat([own.size for own in stamps[1:]])
+    columns = {stamp_name: np.concatenate(stamps), "rain_mm": np.concatenate(rain_mm)}
+    return pd.DataFrame({"gauge": gauges, **columns}, copy=False)
+
+
+def _periods(readings: Readings) -> _StampedRain:
     """A row for each step. A longer reading is shared evenly, or it would pass for a peak."""
-    gauge, readings = gauge_readings
     step_s = usual_length_s(readings)
     counts = np.maximum(readings["length_s"] // step_s, 1)
-    steps, count = np.repeat(readings, counts), np.repeat(counts, counts)
+    steps, count = readings.take(np.arange(counts.size).repeat(counts)), counts.repeat(counts)
     nth = np.arange(steps.size) - np.repeat(np.cumsum(counts) - counts, counts)
     rain_um = (steps["value"] + nth) // count  # whole micrometres, which add up to the reading
     times = (steps["start_s"] + nth * step_s).astype("datetime64[s]")
-    rain_mm = np.where(usable(steps), rain_um / UM_PER_MM, np.nan)
-    return pd.DataFrame({"gauge": gauge, "time": times, "rain_mm": rain_mm})
+    return times, np.where(usable(steps), rain_um / UM_PER_MM, np.nan)
 
 
 def readings_from_frame(rain: pd.DataFrame | pd.Series, **settings: Any) -> dict[str, Readings]:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from warnd.core.times import day_number
 from warnd.core.units import DAY_S, HOUR_S, MINUTE_S
-from warnd.ingest.tables.cells import key, plain
+from warnd.ingest.tables.cells import Column, key, plain
 
 NO_OFFSET = -DAY_S
 FIRST_YEAR, LAST_YEAR = 1700, 2199
@@ -38,6 +38,7 @@ _STAMP = re.compile(
 )
 _HEADER_ZONE = re.compile(rf"(?<![a-z])(?=utc|gmt){_ZONE}(?![a-z])")
 _ISO = re.compile(r"(?:(?:1[7-9]|2[01])\d\d-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d)?)?\n)*+", re.ASCII)
+_ISO_ZONE = re.compile(r"(?:(?P<utc>Z)|(?P<sign>[+-])(?P<zone_h>[01]\d):(?P<zone_m>[0-5]\d))\Z")
 SPREADSHEET_EPOCH_DAYS = 25_569
 
 
@@ -105,19 +106,29 @@ def parse_stamps(cells: list[str], order: str | None = None) -> Stamps:
 
 def _iso_stamps(cells: list[str]) -> Stamps:
     """Parse cells that are all in ISO 8601, the common case, at numpy's speed."""
-    text = "\n".join(cells) + "\n"
-    in_utc = text.count("Z\n") == len(cells)
-    if in_utc:
-        text = text.replace("Z\n", "\n")
+    bare, offsets_s = _without_iso_zones(cells)
+    text = "\n".join(bare) + "\n"
     if not _ISO.fullmatch(text) or text.count("\n") != len(cells):
         raise ValueError("not all ISO 8601")
-    bare = text.splitlines() if in_utc else cells
     return Stamps(
         np.array(bare, "datetime64[s]").view(np.int64),
-        np.full(len(cells), 0 if in_utc else NO_OFFSET),
+        offsets_s,
         np.fromiter(map(len, bare), int, len(bare)) > len("2024-01-31"),
         np.ones(len(cells), bool),
     )
+
+
+def _without_iso_zones(cells: list[str]) -> tuple[list[str], NDArray[np.int64]]:
+    """Take off each cell's "Z" or "+01:00", if the first has one, and give the offsets."""
+    if not (cells and (first := _ISO_ZONE.search(cells[0]))):
+        return cells, np.full(len(cells), NO_OFFSET)
+    size = len(first[0])
+    bare, zones = [cell[:-size] for cell in cells], Column.of([cell[-size:] for cell in cells])
+    found = [zone for zone in map(_ISO_ZONE.fullmatch, zones.distinct) if zone]
+    only_a_date = first["sign"] and min(map(len, bare)) <= len("2024-01-31")
+    if len(found) < len(zones.distinct) or only_a_date:
+        raise ValueError("not all with a time and a zone")
+    return bare, np.array(list(map(_offset_s, found)))[zones.codes]
 
 
 def _match(cell: str) -> re.Match[str] | None:

@@ -18,6 +18,7 @@ from warnd.ingest.tables import delimited
 from warnd.ingest.tables.cells import NO_VALUE, Column, key, quoted
 from warnd.ingest.tables.contents import is_json, read_content, unpacked
 from warnd.ingest.tables.dates import AmbiguousOrder, Stamps, parse_stamps
+from warnd.ingest.tables.frame_cells import column_of
 from warnd.ingest.tables.header import (
     Expected,
     Header,
@@ -200,12 +201,10 @@ def _from_frame(frame: "pd.DataFrame", name: str) -> Table:
     if not hasattr(frame, "columns"):
         raise InputError(name, f"a {type(frame).__name__} is not a table", "Give a DataFrame.")
     frame = frame.reset_index([n for n in frame.index.names if n and n not in frame])
-    columns = [
-        Column.of(cells.astype(str).where(cells.notna(), "").tolist()).trimmed()
-        for _, cells in frame.items()
-    ]
+    columns = [column_of(cells).trimmed() for _, cells in frame.items()]
     table = Table(name, list(map(str, frame)), columns, np.arange(len(frame), dtype=np.int32) + 2)
-    return table.take(frame.notna().any(axis="columns").to_numpy())
+    filled = frame.notna().to_numpy().any(axis=1)
+    return table if filled.all() else table.take(filled)
 
 
 def parse_table(
