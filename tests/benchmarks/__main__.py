@@ -8,7 +8,7 @@ NAMES = [
     *("maps", "landmarks", "runout", "console", "grids", "commands", "regional_speed"),
     *("growth", "upgrade"),
     *("growing_files", "old_files", "recipients"),
-    "idle",
+    *("idle", "liguria"),
 ]
 
 for name in NAMES:

@@ -16,11 +16,13 @@ gauge_column = "gauge"
 """
 
 
-def lay_out(folder, sites):
+def lay_out(folder, sites, gauges=None):
+    """Each site has a gauge of its own or, with fewer `gauges`, takes the next of those."""
     (folder / "rain").mkdir(parents=True)
     (folder / "warnd.toml").write_text(SETTINGS)
     rows = (
-        f"s{n},Site {n},{n % 100 / 20},{n // 100 / 20},net/g{n},ft185,duty\n" for n in range(sites)
+        f"s{n},Site {n},{n % 100 / 20},{n // 100 / 20},net/g{n % (gauges or sites)},ft185,duty\n"
+        for n in range(sites)
     )
     (folder / "sites.csv").write_text("id,name,lat,lon,rain,rules,notify\n" + "".join(rows))
     return folder / "warnd.toml"

@@ -65,13 +65,13 @@ class BacktestResult:
     def days(self) -> pd.DataFrame:
         """A row for each site and day, with its levels and indicators, as in ``days.csv``."""
         period, names = self._replay.period, files.indicator_names(self._watchlist)
-        tables = [files.days_table(run, period, names) for run in self._site_runs]
+        tables = [_frame(files.days_table(run, period, names)) for run in self._site_runs]
         return pd.concat(tables, ignore_index=True)
 
     @cached_property
     def episodes(self) -> pd.DataFrame:
         """A row for each unbroken stretch at watch or above, as in ``episodes.csv``."""
-        return files.episodes_table(self._backtest)
+        return _frame(files.episodes_table(self._backtest))
 
     @cached_property
     def landslides(self) -> pd.DataFrame:
@@ -82,7 +82,7 @@ class BacktestResult:
         stood by that time, or by the start of that date; it is NaN for a miss. Both are missing if
         `left_out` gives a reason.
         """
-        return files.landslides_table(self._backtest, self._replay.inventories[0])
+        return _frame(files.landslides_table(self._backtest, self._replay.inventories[0]))
 
     @cached_property
     def scores(self) -> pd.DataFrame:
@@ -403,6 +403,12 @@ class _TableSites(NamedTuple):
                 check_pack(pack)
             except InputError as error:
                 yield f"rules: the service would refuse this pack. {error}"
+
+
+def _frame(columns: files.Columns) -> pd.DataFrame:
+    """Make a DataFrame of one of replay's tables, whose instants are in UTC."""
+    instants = [name for name, column in columns.items() if column.dtype == "M8[s]"]
+    return pd.DataFrame(columns | {n: pd.to_datetime(columns[n], utc=True) for n in instants})
 
 
 def _require_keywords(function: Callable[..., object], settings: dict[str, Any]) -> None:

@@ -2,12 +2,13 @@
 
 import csv
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from io import StringIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
 if TYPE_CHECKING:
-    import pandas as pd
+    from numpy.typing import NDArray
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _SIGNED_NUMBER = re.compile(r"[+-](\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
@@ -29,15 +30,16 @@ def write_csv(
     writer.writerows(map(_cell, row) for row in rows)
 
 
-def write_frame(stream: TextIO, frame: "pd.DataFrame", header: bool = True) -> None:
-    """Write a DataFrame as `write_csv` would, with numbers to ten significant figures.
+def write_columns(stream: TextIO, columns: Mapping[str, "NDArray"], header: bool = True) -> None:
+    """Write columns as `write_csv` would their rows, with numbers to ten significant figures.
 
-    Times that carry a zone are written in UTC, as in 2024-01-31T14:30:00Z.
+    Times in seconds are taken for UTC, and written as in 2024-01-31T14:30:00Z.
     """
     if header:
-        write_csv(stream, frame.columns, [])
-    columns = [_cells(column) for _, column in frame.items()]
-    csv.writer(stream, lineterminator="\n").writerows(zip(*columns, strict=True))
+        write_csv(stream, columns, [])
+    *others, last = columns.values()
+    cells = [*(_cells(column, "") for column in others), _cells(last, "\n")]
+    stream.writelines(map(",".join, zip(*cells, strict=True)))
 
 
 def unescaped(cell: str) -> str:
@@ -45,18 +47,26 @@ def unescaped(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell[1:]) else cell
 
 
-def _cells(column: "pd.Series") -> list[str]:
+def _cells(column: "NDArray", end: str) -> Iterable[str]:
     """Format a column, each different value only once, as most of them repeat."""
     import numpy as np  # `warnd export` needs only `write_csv`, and should start quickly
 
-    codes, values = column.factorize()
-    if getattr(values, "tz", None):
-        texts = np.datetime_as_string(values.tz_convert(None).to_numpy(), "s", "UTC").tolist()
-    elif values.dtype.kind == "f":
-        texts = [f"{value:.10g}" for value in values.tolist()]
+    if column.dtype.kind == "O":
+        items = column.tolist()
+        return map({item: _quoted(item) + end for item in set(items)}.__getitem__, items)
+    values, codes = np.unique(column, return_inverse=True)
+    if column.dtype.kind == "M":
+        texts = np.datetime_as_string(values, timezone="UTC").tolist()
     else:
-        texts = [_cell(text) for text in values.astype(str).tolist()]
-    return np.array([*texts, ""], object)[codes].tolist()  # a missing value has the code -1
+        texts = [f"{value + 0:.10g}" for value in values.tolist()]  # the sum has no minus zero
+    cells = np.array([text + end for text in texts], object)
+    cells[np.isnan(values)] = end
+    return cells[codes].tolist()
+
+
+def _quoted(value: Any) -> str:
+    csv.writer(line := StringIO(), lineterminator="\n").writerow([_cell(value), ""])
+    return line.getvalue().removesuffix(",\n")
 
 
 def _cell(value: Any) -> Any:

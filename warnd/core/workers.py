@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, TypeVar
 
 from warnd.core.errors import InputError, require_extra
@@ -23,7 +22,8 @@ class Workers:
     """Where tasks run: on the cluster of a Dask `client` or, without one, on this machine."""
 
     client: Any = None
-    threaded: bool = True  # if not, this machine runs each task in the thread that asks for it
+    # How many tasks may wait for each of this machine's threads. With 0, it starts no thread.
+    tasks_a_thread: int = _TASKS_A_THREAD
 
     def map(
         self, function: Callable[[Item], Result], items: Sequence[Item], label: str
@@ -37,13 +37,24 @@ class Workers:
         """Yield each item's result in order. The calling thread draws the items, a few ahead."""
         if self.client:
             return self._on_cluster(function, items)
-        return _on_cores(function, items) if self.threaded else map(function, items)
+        return self._on_cores(function, items) if self.tasks_a_thread else map(function, items)
+
+    def _on_cores(self, function: Callable, items: Iterable) -> Iterator:
+        from joblib import cpu_count  # which heeds a container's limit
+
+        pool = ThreadPoolExecutor(threads := cpu_count())
+        tasks = (pool.submit(function, item) for item in items)
+        try:
+            yield from map(Future.result, _ahead(tasks, self.tasks_a_thread * threads))
+        finally:
+            pool.shutdown(cancel_futures=True)
 
     def _on_cluster(self, function: Callable, items: Iterable) -> Iterator:
         # Sent once. Unlike scattered data, a task's result is made again if its worker dies.
         shared = self.client.submit(_Parcel(function).open, pure=False)
         tasks = (self.client.submit(_apply, shared, _Parcel(item), pure=False) for item in items)
-        return map(self._result, _ahead(tasks, sum(self.client.nthreads().values())))
+        threads = max(1, sum(self.client.nthreads().values()))
+        return map(self._result, _ahead(tasks, _TASKS_A_THREAD * threads))
 
     def _result(self, future: Any) -> Any:
         from distributed import KilledWorker
@@ -79,22 +90,12 @@ def _apply(function: Callable, item: _Parcel) -> Any:
     return function(item.open())
 
 
-def _on_cores(function: Callable, items: Iterable) -> Iterator:
-    from joblib import cpu_count  # which heeds a container's limit
-
-    pool = ThreadPoolExecutor(threads := cpu_count())
-    try:
-        yield from map(Future.result, _ahead(map(partial(pool.submit, function), items), threads))
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def _ahead(tasks: Iterable[Item], threads: int) -> Iterator[Item]:
-    """Yield some tasks in order, having begun enough later ones to keep the threads busy."""
+def _ahead(tasks: Iterable[Item], count: int) -> Iterator[Item]:
+    """Yield some tasks in order, having begun as many as `count` of those that follow."""
     pending: deque[Item] = deque()
     for task in tasks:
         pending.append(task)
-        if len(pending) > _TASKS_A_THREAD * max(threads, 1):
+        if len(pending) > count:
             yield pending.popleft()
     while pending:
         yield pending.popleft()

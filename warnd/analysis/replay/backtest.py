@@ -151,8 +151,7 @@ def _site_runs(
 
     steps = steps_a_day(s.step_s for site in sites for s in records.stored_for(site))
     steps *= period.day_count
-    if steps < _STEPS_WORTH_THREADS:
-        workers = replace(workers, threaded=False)
+    workers = replace(workers, tasks_a_thread=int(steps >= _STEPS_WORTH_THREADS))  # each is large
     groups = _load_groups(records, period, sharing.values(), max(_STEPS_AT_ONCE // steps, 1))
     results = workers.results(partial(_run_group, packs, period, hindsight, with_days), groups)
     arriving = zip(

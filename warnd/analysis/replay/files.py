@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import TextIO
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from warnd.analysis.landslides import NO_DAY, Inventory
@@ -15,7 +14,7 @@ from warnd.analysis.replay.backtest import Backtest, SiteRun
 from warnd.analysis.replay.mail import Mail
 from warnd.analysis.replay.period import Period
 from warnd.analysis.replay.verification import ScoredDays, is_regional, lead_time, levels_met
-from warnd.core.csv_output import write_csv, write_frame
+from warnd.core.csv_output import write_columns, write_csv
 from warnd.core.errors import InputError
 from warnd.core.levels import ALERT_LEVELS, DataState, Level, Named
 from warnd.core.messages import Kind
@@ -23,7 +22,16 @@ from warnd.core.times import date_of, local
 from warnd.core.units import HOUR_S
 from warnd.service.sites.watchlist import Watchlist
 
-_LANDSLIDE_COLUMNS = ["date", "time", "site", "level", "lead_hours", "left_out"]
+Columns = dict[str, NDArray]  # not a DataFrame, as importing pandas would slow every replay
+
+_LANDSLIDE_COLUMNS = {
+    "date": "M8[D]",
+    "time": "O",
+    "site": "O",
+    "level": "O",
+    "lead_hours": "f8",
+    "left_out": "O",
+}
 _DAY_COLUMNS = ["hit_days", "missed_days", "false_alarm_days", "calm_days"]
 _STATES: dict[str, type[Named]] = {
     "rule_level": Level,
@@ -33,7 +41,7 @@ _STATES: dict[str, type[Named]] = {
 }
 
 
-def days_table(run: SiteRun, period: Period, indicators: Sequence[str]) -> pd.DataFrame:
+def days_table(run: SiteRun, period: Period, indicators: Sequence[str]) -> Columns:
     """Tabulate one site's levels, data state and indicators, with a row for each day."""
     daily = run.history.daily
     states = {column: _names(daily[column], kind) for column, kind in _STATES.items()}
@@ -41,25 +49,24 @@ def days_table(run: SiteRun, period: Period, indicators: Sequence[str]) -> pd.Da
     values = {
         name: np.where(known, run.indicators.get(name, np.nan), np.nan) for name in indicators
     }
-    return pd.DataFrame({"site": run.history.id, "date": period.dates, **states, **values})
+    site = np.full(period.day_count, run.history.id, object)
+    return {"site": site, "date": period.dates, **states, **values}
 
 
-def episodes_table(backtest: Backtest) -> pd.DataFrame:
+def episodes_table(backtest: Backtest) -> Columns:
     """Tabulate every place's unbroken stretches at watch or above."""
     place_numbers, (start_s, end_s, highest) = backtest.episodes()
-    return pd.DataFrame(
-        {
-            "place": np.array([place.id for place in backtest.places])[place_numbers],
-            "start": pd.to_datetime(start_s, unit="s", utc=True),
-            "end": pd.to_datetime(end_s, unit="s", utc=True),
-            "hours": np.round((end_s - start_s) / HOUR_S, 1),
-            "highest": _names(highest, Level),
-            "kind": np.where(place_numbers < len(backtest.sites), "site", "zone"),
-        }
-    )
+    return {
+        "place": np.array([place.id for place in backtest.places], object)[place_numbers],
+        "start": start_s.astype("M8[s]"),
+        "end": end_s.astype("M8[s]"),
+        "hours": np.round((end_s - start_s) / HOUR_S, 1),
+        "highest": _names(highest, Level),
+        "kind": np.array(["zone", "site"], object).take(place_numbers < len(backtest.sites)),
+    }
 
 
-def landslides_table(backtest: Backtest, inventory: Inventory) -> pd.DataFrame:
+def landslides_table(backtest: Backtest, inventory: Inventory) -> Columns:
     """Tabulate every landslide with the level that it met, or why it is left out."""
     sites, period, rows = backtest.sites, backtest.period, []
     timezone = backtest.records.watchlist.settings.timezone
@@ -74,11 +81,11 @@ def landslides_table(backtest: Backtest, inventory: Inventory) -> pd.DataFrame:
         time = None if slide.at_s is None else local(slide.at_s, timezone).time()
         date = None if slide.date == NO_DAY else date_of(slide.date)
         rows.append((date, time, slide.site, level, lead_h, slide.left_out or None))
-    types = {"date": "datetime64[s]", "lead_hours": float}
-    return pd.DataFrame(rows, columns=_LANDSLIDE_COLUMNS).astype(types)
+    table = np.array(rows, list(_LANDSLIDE_COLUMNS.items()))
+    return {name: table[name] for name in _LANDSLIDE_COLUMNS}
 
 
-def totals_table(backtest: Backtest, inventory: Inventory) -> pd.DataFrame:
+def totals_table(backtest: Backtest, inventory: Inventory) -> Columns:
     """Tabulate each site's part in the headline figures, with a row for each level.
 
     If no landslide has a place, the days of all the sites together are in rows with no site.
@@ -100,7 +107,12 @@ def totals_table(backtest: Backtest, inventory: Inventory) -> pd.DataFrame:
         for (row, site), level in product(enumerate(ids), ALERT_LEVELS):
             counts = zip(_DAY_COLUMNS, days.counts(level, row), strict=True)
             rows.setdefault((site, level), {}).update(counts)
-    return pd.DataFrame({"site": site, "level": str(up), **own} for (site, up), own in rows.items())
+    names = dict.fromkeys(name for own in rows.values() for name in own)
+    return {
+        "site": np.array([site for site, _ in rows], object),
+        "level": np.array([str(level) for _, level in rows], object),
+        **{name: np.array([own.get(name, np.nan) for own in rows.values()]) for name in names},
+    }
 
 
 def indicator_names(watchlist: Watchlist) -> list[str]:
@@ -116,7 +128,7 @@ def days_file(
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / "days.csv").open("w", encoding="utf-8") as stream:
         write_csv(stream, ["site", "date", *_STATES, *names], [])
-        yield lambda run: write_frame(stream, days_table(run, period, names), header=False)
+        yield lambda run: write_columns(stream, days_table(run, period, names), header=False)
 
 
 def refuse_to_overwrite_inventory(folder: Path) -> None:
@@ -139,7 +151,7 @@ def write_tables(
     }
     for name, table in tables.items():
         with (folder / f"{name}.csv").open("w", encoding="utf-8") as stream:
-            write_frame(stream, table)
+            write_columns(stream, table)
     with (folder / "messages.csv").open("w", encoding="utf-8") as stream:
         _write_messages(stream, all_mail)
 
@@ -148,13 +160,13 @@ def _write_messages(stream: TextIO, all_mail: Iterable[Mail]) -> None:
     write_csv(stream, ["time", "recipient", "kind", "level", "places"], [])
     for name, plan, *_ in all_mail:
         columns = {
-            "time": pd.to_datetime(plan["at_s"], unit="s", utc=True),
-            "recipient": name,
+            "time": plan["at_s"].astype("M8[s]"),
+            "recipient": np.full(len(plan), name, object),
             "kind": _names(plan["kind"], Kind),
             "level": _names(plan["level"], Level),
             "places": plan["places"],
         }
-        write_frame(stream, pd.DataFrame(columns), header=False)
+        write_columns(stream, columns, header=False)
 
 
 def _names(states: NDArray, kind: type[Named]) -> NDArray[np.object_]:

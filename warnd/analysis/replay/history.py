@@ -118,8 +118,8 @@ class PlaceHistory:
 
     def seconds_at(self, level: Level) -> int:
         """Return how long the place spent at a level or above, within the period."""
-        ends_s = np.array([self.start_s, max(self.stop_s + 1, self.start_s)])
-        return int(np.ptp(self.steps.seconds_until(level, ends_s)))
+        start_s, end_s, _ = self.episodes(level)
+        return int((end_s - np.maximum(start_s, self.start_s)).sum())
 
     @property
     def seconds_known(self) -> int:
