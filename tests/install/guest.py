@@ -62,7 +62,7 @@ class Guest:
         disk, folder = self.folder / "disk.img", self.folder
         subprocess.run(["mke2fs", "-qF", "-t", "ext4", "-d", self.tree, disk, "6G"], check=True)
         [kernel], [initrd] = self.tree.glob("boot/vmlinuz-*"), self.tree.glob("boot/initrd.img-*")
-        options = f"""-accel tcg -smp 1 -m 2G -nic none -display none -daemonize
+        options = f"""-accel tcg -cpu Nehalem -smp 1 -m 2G -nic none -display none -daemonize
             -pidfile {folder}/qemu.pid -kernel {kernel} -initrd {initrd}
             -append 'root=/dev/vda rw console=ttyS0 quiet mitigations=off'
             -drive file={disk},format=raw,if=virtio,cache=unsafe
@@ -83,25 +83,25 @@ class Guest:
         """Wait for the shell, and give the number by which the kernel knows this boot."""
         for _ in range(60):
             with suppress(TimeoutError):
-                return self.run("cat /proc/sys/kernel/random/boot_id", limit_s=10).split()[-1]
+                return self.run("cat /proc/sys/kernel/random/boot_id", limit_s=10)
         raise TimeoutError(f"It did not boot. See {self.folder}/console.log.")
 
     def run(self, script, limit_s=1800):
         """Run a script as root in the booted guest, and give what it printed. It must succeed."""
-        started_s, mark = time.monotonic(), f"end-{time.time_ns()}"
+        started_s, mark = time.monotonic(), f"mark-{time.time_ns()}"
         print(f"guest# {script}", flush=True)
         encoded = b64encode(script.encode()).decode()
         command = f'sh -ec "$(echo {encoded} | base64 -d)" </dev/null 2>&1'
-        line = f"\n{{ {command}; echo code $?; }} | cat; echo {mark}\n"  # cat hides the terminal
+        line = f"\n{{ echo {mark}; {command}; echo {mark} $?; }} | cat\n"  # cat hides the terminal
         with socket.socket(socket.AF_UNIX) as shell:
             shell.settimeout(limit_s)
             shell.connect(str(self.folder / "shell"))
             shell.sendall(line.encode())
-            heard = b""
-            while not heard.endswith(f"\n{mark}\n".encode()):
+            heard, reply = b"", re.compile(rf"(?s){mark}\n(.*){mark} (\d+)\n")
+            while not (found := reply.search(heard.decode(errors="replace"))):
                 heard += (more := shell.recv(65_536))
                 assert more, "qemu has ended."
-        printed, code = re.fullmatch(rf"(?s)(.*)code (\d+)\n{mark}\n", heard.decode()).groups()
+        printed, code = found.groups()
         print(f"{printed}[{time.monotonic() - started_s:.0f} s]", flush=True)
         assert code == "0", f"It ended with the code {code}."
         return printed
