@@ -2,9 +2,9 @@
 
     python -m tests.install.booted /tmp/booted --old a52b0c4
 
-It needs root on x86-64, Python 3.11, debootstrap, qemu-system-x86, a Debian mirror, a package
-index and 6 GB. The rain is synthetic. If a step fails, the guest is left running, with its
-process number in qemu.pid, and --steps can go on from there.
+It needs root on x86-64, Python 3.11 with the test extra, debootstrap, qemu-system-x86, a Debian
+mirror, a package index and 6 GB. The rain is synthetic. If a step fails, the guest runs on, with
+its process number in qemu.pid, and --steps can go on from there.
 """
 
 import argparse
@@ -12,7 +12,11 @@ import json
 import re
 import subprocess
 import sys
+from datetime import UTC, datetime, timedelta
+from io import BytesIO
 from pathlib import Path
+
+from openpyxl import Workbook
 
 from tests.install.guest import Guest
 
@@ -37,9 +41,17 @@ listen = "127.0.0.1:8470"
 """ + "".join(
     f'[gauges.{name.lower()}]\npath = "/srv/gauges/{name}.csv"\n'
     f'[sites.{name.lower()}]\nname = "{name}"\nrain = ["{name.lower()}"]\n'
-    'rules = "ft185"\nnotify = ["duty"]\n'
+    'lat = 4.59\nlon = 101.35\nrules = "ft185"\nnotify = ["duty"]\n'
     for name in SITES
 )
+CAP = """\
+[cap]
+sender = "warnd@example.org"
+sender_name = "A trial"
+status = "exercise"
+folder = "/srv/www/cap"
+url = "https://example.org/cap"
+"""
 MAIL_UNIT = """\
 [Unit]
 Before=warnd.service
@@ -177,6 +189,38 @@ def start_uncompiled(guest):
     assert restarts(guest) == 0
 
 
+def install_afresh(guest):
+    """Today's first install, with a workbook for a gauge and a folder of public alerts."""
+    installing, starting, _, _, publishing = manual(guest, "new/docs/guides/install.md")
+    guest.run(
+        "journalctl -u warnd -o short-iso --no-hostname\n"
+        "systemctl disable --now warnd; userdel warnd; : > /srv/mail.log\n"
+        "mv /var/cache/warnd/warnd /root/compiled\n"
+        "rm -r /etc/warnd /var/lib/warnd /var/cache/warnd /run/warnd /usr/local/bin/warnd"
+    )
+    follow(guest, installing, "new")
+    guest.run("mv /root/compiled /var/cache/warnd/warnd; chown -R warnd: /var/cache/warnd/warnd")
+    guest.put("/srv/gauges/Cutting.xlsx", stormy_workbook())
+    guest.put("/etc/warnd/credentials/smtp", b"trial")
+    settings = SETTINGS.replace("Cutting.csv", "Cutting.xlsx")
+    guest.put("/etc/warnd/warnd.toml", settings.encode())
+    follow(guest, starting, "new")
+    await_cycle(guest)
+    require_warnings(guest, *SITES)
+    guest.put("/etc/warnd/warnd.toml", (settings + CAP).encode())
+    follow(guest, publishing, "new")
+    guest.wait_until("sudo -u www-data grep -rl Cutting /srv/www/cap")
+
+
+def stormy_workbook():
+    book, today = Workbook(), datetime.now(UTC).date()
+    book.active.append(["date", "rain_mm"])
+    for days_ago in range(20, 0, -1):
+        book.active.append([today - timedelta(days_ago), 90 * (days_ago == 1)])
+    book.save(file := BytesIO())
+    return file.getvalue()
+
+
 def finish(guest):
     guest.run("systemctl stop warnd; journalctl -u warnd -o short-iso --no-hostname")
     guest.run("cat /srv/mail.log; systemd-analyze security warnd | tail -1")
@@ -196,7 +240,7 @@ def fetch(guest, old, mirror):
 
 
 STEPS = [install_old, install_new, boot, warn_with_old, upgrade, warn_with_new, reload, freeze]
-STEPS += [reboot, start_uncompiled, finish]
+STEPS += [reboot, start_uncompiled, install_afresh, finish]
 
 
 def main():

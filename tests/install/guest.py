@@ -89,7 +89,7 @@ class Guest:
     def run(self, script, limit_s=1800):
         """Run a script as root in the booted guest, and give what it printed. It must succeed."""
         started_s, mark = time.monotonic(), f"mark-{time.time_ns()}"
-        print(f"guest# {script}", flush=True)
+        print(f"guest# {script[:500]}", flush=True)
         encoded = b64encode(script.encode()).decode()
         command = f'sh -ec "$(echo {encoded} | base64 -d)" </dev/null 2>&1'
         line = f"\n{{ echo {mark}; {command}; echo {mark} $?; }} | cat\n"  # cat hides the terminal
@@ -105,6 +105,10 @@ class Guest:
         print(f"{printed}[{time.monotonic() - started_s:.0f} s]", flush=True)
         assert code == "0", f"It ended with the code {code}."
         return printed
+
+    def put(self, path, content):
+        """Write a file in the booted guest."""
+        self.run(f"echo {b64encode(content).decode()} | base64 -d > {path}")
 
     def wait_until(self, condition):
         return self.run(f"until {condition}; do sleep 3; done")
