@@ -77,7 +77,11 @@ def follow(guest, lines, version, native=False):
 
 def storm(guest, site):
     guest.run(f"date -u -d yesterday +%F,90 >> /srv/gauges/{site}.csv")
-    guest.wait_until(f"grep -i 'warning.*{site}' /srv/mail.log")
+    await_warning(guest, site)
+
+
+def await_warning(guest, site):
+    guest.wait_until(f"grep -s '^alert .*WARNING.*{site}' /srv/mail.log")
 
 
 def await_cycle(guest):
@@ -98,7 +102,7 @@ def require_warnings(guest, *sites):
     status = json.loads(guest.run("curl -fs http://127.0.0.1:8470/api/status.json"))
     assert {site["name"] for site in status["sites"] if site["level"] == "warning"} == set(sites)
     mail = guest.run("cat /srv/mail.log").splitlines()
-    told = [line for line in mail if "warning" in line.lower() and not line.startswith("digest")]
+    told = [line for line in mail if line.startswith(("alert ", "stand"))]
     assert len(told) == len(sites), told
 
 
@@ -195,7 +199,7 @@ def install_afresh(guest):
     guest.run(
         "journalctl -u warnd -o short-iso --no-hostname\n"
         "systemctl disable --now warnd; userdel warnd; : > /srv/mail.log\n"
-        "mv /var/cache/warnd/warnd /root/compiled\n"
+        "mv /var/cache/warnd/warnd /root/compiled; sed -i '$d' /srv/gauges/*.csv\n"
         "rm -r /etc/warnd /var/lib/warnd /var/cache/warnd /run/warnd /usr/local/bin/warnd"
     )
     follow(guest, installing, "new")
@@ -206,7 +210,8 @@ def install_afresh(guest):
     guest.put("/etc/warnd/warnd.toml", settings.encode())
     follow(guest, starting, "new")
     await_cycle(guest)
-    require_warnings(guest, *SITES)
+    await_warning(guest, "Cutting")
+    require_warnings(guest, "Cutting")
     guest.put("/etc/warnd/warnd.toml", (settings + CAP).encode())
     follow(guest, publishing, "new")
     guest.wait_until("sudo -u www-data grep -rl Cutting /srv/www/cap")
@@ -240,7 +245,7 @@ def fetch(guest, old, mirror):
 
 
 STEPS = [install_old, install_new, boot, warn_with_old, upgrade, warn_with_new, reload, freeze]
-STEPS += [reboot, start_uncompiled, install_afresh, finish]
+STEPS += [reboot, install_afresh, start_uncompiled, finish]
 
 
 def main():

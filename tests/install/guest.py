@@ -51,7 +51,7 @@ class Guest:
 
     def prepare(self):
         self.write("/etc/hostname", "localhost\n")
-        self.write("/etc/hosts", "127.0.0.1 localhost\n")
+        self.write("/etc/hosts", f"127.0.0.1 localhost {socket.gethostname()}\n")
         self.write("/etc/environment", ENVIRONMENT.replace(" ", "\n") + "\n")
         self.write("/etc/sudoers.d/trial", "Defaults env_file=/etc/environment\n")
         defaults = f"[Manager]\nDefaultEnvironment={ENVIRONMENT}\n"
@@ -110,5 +110,7 @@ class Guest:
         """Write a file in the booted guest."""
         self.run(f"echo {b64encode(content).decode()} | base64 -d > {path}")
 
-    def wait_until(self, condition):
-        return self.run(f"until {condition}; do sleep 3; done")
+    def wait_until(self, condition, limit_s=600):
+        """Wait for a command to succeed. The guest keeps the time, so its shell is freed again."""
+        loop = shlex.quote(f"until {condition}; do sleep 5; done")
+        return self.run(f"timeout {limit_s} sh -c {loop}")

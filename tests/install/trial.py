@@ -11,6 +11,7 @@ import resource
 import shlex
 import shutil
 import subprocess
+import time
 from functools import partial
 from pathlib import Path
 
@@ -88,6 +89,22 @@ def build_wheel(python, folder):
     return next(folder.glob("*.whl"))
 
 
+def make_demo(python, clone):
+    """Time the silences through a pipe, where no progress bar can fill them."""
+    run("git", "clone", CHECKOUT, clone)
+    words, silences = ["make", "demo", f"PYTHON={python}"], []
+    piped = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    with subprocess.Popen(words, cwd=clone, **piped) as make:
+        heard_s, last_line = time.monotonic(), "the start"
+        for line in make.stdout:
+            silences.append((time.monotonic() - heard_s, last_line))
+            heard_s, last_line = time.monotonic(), line.strip()
+    assert make.returncode == 0 and "report.html" in last_line, last_line
+    print(f"make demo took {sum(silence_s for silence_s, _ in silences):.0f} s.")
+    for silence_s, line in sorted(silences, reverse=True)[:4]:
+        print(f"{silence_s:4.0f} s of silence after: {line[:70]}")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="a new folder, outside the checkout")
@@ -103,8 +120,7 @@ def main():
     install(python, folder / "git", f"git+{CHECKOUT.as_uri()}")  # with the newest of everything
     use(folder / "git")
 
-    run("git", "clone", CHECKOUT, folder / "clone")
-    assert "report.html" in run("make", "demo", f"PYTHON={python}", cwd=folder / "clone")
+    make_demo(python, folder / "clone")
     print("Every installation works.")
 
 
