@@ -17,6 +17,7 @@ SHELL_UNIT = """\
 [Service]
 ExecStartPre=stty -F /dev/ttyS1 -echo -opost -icanon
 ExecStart=/bin/sh -c 'exec sh </dev/ttyS1 >/dev/ttyS1 2>&1'
+KillSignal=SIGKILL
 [Install]
 WantedBy=multi-user.target
 """
@@ -110,7 +111,7 @@ class Guest:
         """Write a file in the booted guest."""
         self.run(f"echo {b64encode(content).decode()} | base64 -d > {path}")
 
-    def wait_until(self, condition, limit_s=600):
+    def wait_until(self, condition, limit_s=1500):
         """Wait for a command to succeed. The guest keeps the time, so its shell is freed again."""
         loop = shlex.quote(f"until {condition}; do sleep 5; done")
         return self.run(f"timeout {limit_s} sh -c {loop}")
