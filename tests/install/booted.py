@@ -186,7 +186,17 @@ def reboot(guest):
     require_warnings(guest, "Cutting", "Bridge", "Tunnel mouth")
 
 
+def go_back(guest):
+    """The backup knows of the first warning alone, so the later two are told again."""
+    guest.run(": > /srv/mail.log")
+    follow(guest, manual(guest, "new/docs/guides/install.md")[4], "new")
+    await_warning(guest, "Bridge and Tunnel")
+    assert "Before" in guest.run("sudo -u warnd warnd status")
+    assert "Cutting" not in guest.run("grep '^alert ' /srv/mail.log")
+
+
 def start_uncompiled(guest):
+    """Emulated, the first cycle outlasts the watchdog, which must be put off meanwhile."""
     guest.run("systemctl stop warnd; rm -r /var/cache/warnd/warnd; systemctl start warnd")
     await_cycle(guest)
     await_log(guest, "compiling")
@@ -195,12 +205,13 @@ def start_uncompiled(guest):
 
 def install_afresh(guest):
     """Today's first install, with a workbook for a gauge and a folder of public alerts."""
-    installing, starting, _, _, publishing = manual(guest, "new/docs/guides/install.md")
+    installing, starting, *_, publishing = manual(guest, "new/docs/guides/install.md")
     guest.run(
         "journalctl -u warnd -o short-iso --no-hostname\n"
         "systemctl disable --now warnd; userdel warnd; : > /srv/mail.log\n"
         "mv /var/cache/warnd/warnd /root/compiled; sed -i '$d' /srv/gauges/*.csv\n"
-        "rm -r /etc/warnd /var/lib/warnd /var/cache/warnd /run/warnd /usr/local/bin/warnd"
+        "rm -r /etc/warnd /var/lib/warnd /var/cache/warnd /run/warnd /usr/local/bin/warnd\n"
+        f"{NEW}; rm -r /opt/warnd; ln -s $new /opt/warnd"
     )
     follow(guest, installing, "new")
     guest.run("mv /root/compiled /var/cache/warnd/warnd; chown -R warnd: /var/cache/warnd/warnd")
@@ -245,7 +256,7 @@ def fetch(guest, old, mirror):
 
 
 STEPS = [install_old, install_new, boot, warn_with_old, upgrade, warn_with_new, reload, freeze]
-STEPS += [reboot, install_afresh, start_uncompiled, finish]
+STEPS += [reboot, go_back, install_afresh, start_uncompiled, finish]
 
 
 def main():

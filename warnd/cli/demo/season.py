@@ -1,6 +1,7 @@
 """The real service, stepped through the synthetic monsoon by a clock of our own."""
 
 import shutil
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,6 +16,7 @@ from warnd.core import times
 from warnd.core.csv_output import write_csv
 from warnd.core.errors import InputError
 from warnd.core.progress import tracked
+from warnd.core.threads import repeating
 from warnd.core.units import DAY_S, HOUR_S
 from warnd.service.runner import Service, load_checked
 
@@ -22,6 +24,7 @@ _HERE = Path(__file__).parent
 SETTINGS = (_HERE / "warnd.toml").read_text(encoding="utf-8")
 END_S = monsoon.START_S + monsoon.LIVE_DAYS * DAY_S
 _TICK_S, _TICKS_A_PULL = 2, 150
+_SAY_EVERY_S = 10
 _ZONE = "Asia/Kuala_Lumpur"
 _GAUGE_LONS = {"lower": 101.28, "valley": 101.275, "upper": 101.35}
 _FIRST_S = monsoon.START_S - monsoon.HISTORY_DAYS * DAY_S
@@ -49,9 +52,11 @@ class Season:
     def step(self, service: Service, until_s: int = END_S) -> None:
         """Run a cycle for every six hours up to an instant, as fast as they will go."""
         instants_s = range(self.now_s, until_s + 1, 6 * HOUR_S)
-        for self.now_s in tracked(instants_s, "A synthetic monsoon", len(instants_s)):
-            self._write_gauges()
-            service.run_once()
+        # A pipe shows no bar, and a terminal's stands still while loops are compiled.
+        with repeating(self._say_day, _SAY_EVERY_S):
+            for self.now_s in tracked(instants_s, "A synthetic monsoon", len(instants_s)):
+                self._write_gauges()
+                service.run_once()
 
     def live(self, service: Service) -> None:
         """Go on at the pace of the real clock, until interrupted."""
@@ -77,6 +82,10 @@ class Season:
         ]
         write_csv(path, ["date", "site"], rows)
         return path
+
+    def _say_day(self) -> None:
+        days = (self.now_s - monsoon.START_S) // DAY_S
+        print(f"Still working: {days} of {monsoon.LIVE_DAYS} days are done.", file=sys.stderr)
 
     def _write_gauges(self) -> None:
         # 08:00 in Malaysia is midnight in UTC.
