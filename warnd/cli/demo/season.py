@@ -47,7 +47,9 @@ class Season:
             self.config.write_text(settings + tables, encoding="utf-8")
             for name in "wet_ground.toml", "slopes.geojson", "districts.geojson":
                 shutil.copyfile(_HERE / name, self.folder / name)
-            yield Service(load_checked(self.config), lambda: self.now_s)
+            with repeating(self._say_day, _SAY_EVERY_S):  # the checks compile the first loops
+                service = Service(load_checked(self.config), lambda: self.now_s)
+            yield service
 
     def step(self, service: Service, until_s: int = END_S) -> None:
         """Run a cycle for every six hours up to an instant, as fast as they will go."""
