@@ -13,7 +13,7 @@ import pytest
 from tests.support.commands import warnd
 from tests.support.console import Visitor, give_login
 from tests.support.damage import database_of, query
-from tests.support.station import at, read_rows
+from tests.support.station import at, hourly_csv, read_rows
 
 MADE_IN = "/srv/warnd"
 LEVELS = dict.fromkeys(["road", "slope", "works", "cut", "local", "trees"], "warning")
@@ -89,3 +89,17 @@ def test_the_service_carries_on_and_sends_only_what_was_owed(upgraded):
     visitor.submit(f"/ack/{(upgraded.folder / 'token.txt').read_text()}")
     upgraded.run_at(at(1, 7.9))
     assert places(upgraded)["cut"]["acknowledged"]
+
+
+@pytest.mark.parametrize(("later_mm", "told"), [(0, 0), (45, 1)])
+def test_a_warning_shown_by_calendar_days_is_worse_only_for_more_rain(station, later_mm, told):
+    """0.1.0 kept no baseline, and showed 20 mm of a storm of 80 that crossed midnight."""
+    rain_mm = [0] * 47 + [60, 20]
+    station.write("main.csv", hourly_csv(rain_mm))
+    assert station.cycle(2, 1.5) == ["Landslide WARNING: The Slope"]
+    database = database_of(station)
+    query(database, "DELETE FROM receipts WHERE feed = 'told of places'")
+    query(database, "UPDATE decisions SET report = replace(report, ':80.0', ':20.0')")
+    station.restart()
+    station.write("main.csv", hourly_csv([*rain_mm, later_mm]))
+    assert station.cycle(2, 2.5) == ["Landslide WARNING: The Slope (worse)"] * told

@@ -1,6 +1,6 @@
 """Finding where a value that meets the warning's condition has grown by half since it was told."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -85,17 +85,6 @@ def growth_now(
         told[name] = ToldValue(None if np.isnan(value) else value, at_s)
     is_new = baseline is None and warning_step >= 0
     return growth, Baseline(told, int(times.start_s(warning_step)) if is_new else earlier.since_s)
-
-
-def baseline_of(pack: Pack, shown: Mapping[str, float | None], since_s: int) -> Baseline:
-    """Rebuild the baseline of a warning from the indicators that its alert showed."""
-    numbers = {name: np.nan if value is None else value for name, value in shown.items()}
-    values = {
-        name: ToldValue(float(formula.value(numbers)))
-        for name, formula in followed_values(pack).items()
-        if numbers.keys() >= set(formula.names())
-    }
-    return Baseline(values, since_s)
 
 
 @lru_cache(maxsize=64)

@@ -68,17 +68,17 @@ class Scorer:
         with store.transaction(writing=False):
             # 1. Load what the last cycle left, and the officers' orders.
             last_arrival, last = readings.last_arrival(store), decisions.last_uptime(store)
+            records = SiteRecords(store, watchlist, self.cache)
+            records.survey = survey
             situation, self._situation = self._situation, None
             if situation is None or not situation.follows(last, now_s):
-                situation = Situation(store, watchlist, last)
+                situation = Situation(records, last)
             previous, orders = situation.state, all_orders(store)
             levels = {place: status.rule_level for place, status in previous.places.items()}
             last_cycle = (last.last_s, last.last_arrival) if last else (now_s, 0)
             before = PreviousCycle(*last_cycle, levels, catching_up)
 
             # 2. Evaluate the sites that may have changed, and let the policy decide who is told.
-            records = SiteRecords(store, watchlist, self.cache)
-            records.survey = survey
             events, changes = situation.advance(records, audience, orders, before, now_s)
             state, reports, problems = situation.state, situation.reports, situation.problems
 

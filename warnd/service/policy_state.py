@@ -5,6 +5,7 @@ It lies in the `places` table, in the report that each row there holds, and amon
 
 import json
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 
 from pydantic import BaseModel
 
@@ -13,12 +14,13 @@ from warnd.alerts.policy.outages import NO_OUTAGE, Outage, SiteOutages
 from warnd.alerts.policy.state import PlaceStatus, PolicyState, WaitingChanges
 from warnd.alerts.report import PlaceReport
 from warnd.core.levels import DataState, Level
-from warnd.engine.growth import Baseline, baseline_of
+from warnd.engine.growth import Baseline, growth_now
+from warnd.service.sites.assessment import evaluate_sites
+from warnd.service.sites.records import SiteRecords
 from warnd.service.sites.watchlist import WatchedSite
 from warnd.store import decisions, feeds
 from warnd.store.database import Store
 from warnd.store.decisions import PlaceState
-from warnd.store.inquiry import decision_at
 
 # The feed names under which receipts are kept.
 _PLACES, _RECIPIENTS = "told of places", "told to recipients"
@@ -42,16 +44,15 @@ class _FromReport(BaseModel):
     behind: frozenset[str] = frozenset()
 
 
-def load_policy_state(
-    store: Store, sites: Mapping[str, WatchedSite], last_cycle_s: int | None
-) -> PolicyState:
+def load_policy_state(records: SiteRecords, last_cycle_s: int | None) -> PolicyState:
     """Read the state that the last cycle left."""
+    store, sites = records.store, records.watchlist.sites
     rows, receipts = decisions.stored_states(store), feeds.receipts_of(store, _PLACES)
     places = {row.id: _status_of(row, receipts.get(row.id, "{}")) for row in rows}
     for place, status in places.items():
         warned = Level.WARNING in (status.level, status.rule_level)
         if warned and status.baseline is None and place in sites:
-            baseline = _baseline_on_record(store, sites[place], status)
+            baseline = _baseline_as_known(records, sites[place], status)
             places[place] = status._replace(baseline=baseline)
     told_s = {name: int(at_s) for name, at_s in feeds.receipts_of(store, _RECIPIENTS).items()}
     return PolicyState(last_cycle_s, places, told_s)
@@ -132,12 +133,16 @@ def _receipt_of(status: PlaceStatus) -> str | None:
     return receipt.model_dump_json(exclude_defaults=True)
 
 
-def _baseline_on_record(store: Store, site: WatchedSite, status: PlaceStatus) -> Baseline | None:
-    """Take what its alert showed, for a warning that began under a release that kept none."""
+def _baseline_as_known(
+    records: SiteRecords, site: WatchedSite, status: PlaceStatus
+) -> Baseline | None:
+    """Work out the values at the start of a warning that began under a release that kept none.
+
+    Those that its alert showed will not do: they were of calendar days, where windows now roll.
+    """
     since_s = status.alert_s if status.level == Level.WARNING else status.rule_since_s
-    if not (decision := decision_at(store, site.id, since_s)):
-        return None
-    report = decision.parsed().report
-    shown = report.indicators | {reason.name: reason.value for reason in report.reasons}
-    first_day = site.calendar.day_at(since_s) - site.pack.file.hold_days
-    return baseline_of(site.pack, shown, site.calendar.start_s(first_day))
+    with suppress(Exception):  # the cycle meets the same fault, and reports it
+        [then] = evaluate_sites(records, [site], since_s)
+        if then.level != Level.UNKNOWN:
+            return growth_now(then, None)[1]
+    return None

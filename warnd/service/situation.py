@@ -21,8 +21,6 @@ from warnd.service.sites.records import SiteRecords
 from warnd.service.sites.reports import PlaceReports
 from warnd.service.sites.schedule import ScoringSchedule
 from warnd.service.sites.source_problems import SourceProblems
-from warnd.service.sites.watchlist import Watchlist
-from warnd.store.database import Store
 from warnd.store.decisions import Uptime
 from warnd.store.gauges import GaugeState
 
@@ -48,8 +46,9 @@ def _collecting_rarely() -> Iterator[None]:
 class Situation:
     """The policy's state, the reports and the sources' problems, as of the last cycle."""
 
-    def __init__(self, store: Store, watchlist: Watchlist, last: Uptime | None) -> None:
-        self.state = load_policy_state(store, watchlist.sites, last.last_s if last else None)
+    def __init__(self, records: SiteRecords, last: Uptime | None) -> None:
+        watchlist = records.watchlist
+        self.state = load_policy_state(records, last.last_s if last else None)
         self.reports = PlaceReports()
         self.problems: dict[str, str] = {}  # by subject
         self.saved_in: Uptime | None = None  # as its last cycle left that
