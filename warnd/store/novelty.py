@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from warnd.core.readings import Quality, Readings, ends_s, usable
+from warnd.core.times import LONG_AGO_S
 from warnd.engine.series.availability import overlapping
 
 _MINUTES_IN_KEY = 2**21  # four years, longer than any period
@@ -26,15 +27,17 @@ def new_readings_among(
     typed: NDArray[np.bool_],
     copied: bool = False,
     summed: bool = False,
+    only_tips: bool = False,
 ) -> Readings:
     """Pick the offered readings that say something new. A blank says nothing.
 
     `typed` marks the stored readings that officers entered. The offer is weighed against the
     source's own readings only, so a value that an officer has corrected is no news when repeated.
     `copied` says that the offer is a gauge's table, which may be an old copy; `summed`, that its
-    periods come from tips or totals, so that the first, the last and the doubtful may lack rain.
+    periods come from tips or totals, so that the first, the last and the doubtful may lack rain;
+    `only_tips`, that its dry periods have no rows, so that a lost row looks like one.
     """
-    offered = offered.compress(offered["quality"] != Quality.MISSING)
+    with_blanks, offered = offered, offered.compress(offered["quality"] != Quality.MISSING)
     measured = stored.compress(~typed) if typed.any() else stored
     if not (len(measured) and len(offered)):
         return offered
@@ -64,6 +67,10 @@ def new_readings_among(
         incomplete = _maybe_incomplete(
             offered, same, measured, current, RelatedArrivals(own, newer)
         )
+        own_now = current.compress(np.isin(current["arrival"], own))
+        lost = own_now.compress(~overlapping(own_now, with_blanks))
+        incomplete |= _before_lost_rows(offered, lost, said_before)
+        incomplete |= only_tips & (offered["value"] == 0)
         incomplete[[0, -1]] |= summed and len(offered) > 1
         incomplete |= summed & (offered["quality"] == Quality.DOUBTFUL)
         doubted = np.flatnonzero(disputed & incomplete)
@@ -89,6 +96,18 @@ def _maybe_incomplete(
     stops_short = is_another and later.any() and len(offered) > 1 and same[:-1].all()
     incomplete[-1] |= stops_short or among(offered[-1:], unfinished)[0]
     return incomplete
+
+
+def _before_lost_rows(
+    offered: Readings, lost: Readings, said_before: NDArray[np.bool_]
+) -> NDArray[np.bool_]:
+    """Which readings may be those of an old copy, or a cut one, that its logger has added to.
+
+    They lie before rows that the table has `lost`. An old copy goes back to values that it gave
+    before, and a cut may have shortened the last row above it.
+    """
+    is_earlier = offered["start_s"] < lost["start_s"].max(initial=LONG_AGO_S)
+    return is_earlier & (said_before | np.isin(ends_s(offered), lost["start_s"]))
 
 
 def _rain_um(readings: Readings, periods: Readings) -> NDArray[np.int64]:

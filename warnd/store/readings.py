@@ -43,6 +43,7 @@ class Arrival(NamedTuple):
     written_s: float | None = None
     copied: bool = False  # a gauge's table, which may be an old copy
     summed: bool = False  # its periods add up tips
+    only_tips: bool = False  # its dry periods are those that have no row
 
 
 def all_sources(store: Store) -> dict[str, StoredSource]:
@@ -130,9 +131,8 @@ def add_readings(store: Store, arrival: Arrival, by_source: Mapping[str, Reading
             counting = stored.compress(uncleared(stored))
             by_hand = np.isin(counting["arrival"], typed)
             related = partial(_related, store, arrival, source_id, since_s)
-            new = new_readings_among(
-                offered, counting, related, by_hand, arrival.copied, arrival.summed
-            )
+            form = arrival.copied, arrival.summed, arrival.only_tips
+            new = new_readings_among(offered, counting, related, by_hand, *form)
             if len(new):
                 number = number or note_arrival(store, arrival)
                 new["imported"] = is_history(new, source, arrival, stored)

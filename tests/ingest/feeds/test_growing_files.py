@@ -196,6 +196,16 @@ def test_a_correction_of_the_same_length_is_noticed_with_a_new_row(tmp_path):
     ]
 
 
+def test_a_backup_that_is_put_back_counts_whole_once_it_grows(tmp_path):
+    logger = Logger(tmp_path)
+    logger.path.write_text(logger.text.replace("1,250", "0,125"))
+    stored_after_pull(tmp_path, logger.settings, resuming=True)
+    logger.path.write_text(logger.text)
+    os.utime(logger.path, (NOW_S, NOW_S))  # long before the edit
+    stored_after_pull(tmp_path, logger.settings, resuming=True)
+    assert [rain_um for _, rain_um in logger.add(hours(["0"], 120))[-3:]] == [125, 1_250, 0]
+
+
 def test_a_note_on_a_new_row_gives_its_true_line(tmp_path, whole_readings):
     logger = Logger(tmp_path)
     logger.add(hours(["0", "999,999"], 120))  # of a new form, so the file is read whole

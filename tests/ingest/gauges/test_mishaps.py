@@ -30,6 +30,37 @@ def test_an_older_copy_takes_no_rain_back(station, name, written_h):
     assert ("stops short" in problems(station)) == (name == "main.csv")
 
 
+def without_hours(text, *hours):
+    """The header is line 0, so hour 0 is line 1."""
+    return "".join(row for n, row in enumerate(text.splitlines(True)) if n - 1 not in hours)
+
+
+@pytest.mark.parametrize(
+    ("later_mm", "wet"),
+    [
+        ([0, 0, 30], {48: 75, 50: 30}),  # an old copy, from before a correction
+        ([75, 0, 3], {48: 75, 50: 30}),  # cut in the middle of "30"
+        ([7.5, 0, 30], {48: 7.5, 50: 30}),  # a true correction, to a value not seen before
+    ],
+)
+def test_an_older_copy_takes_no_rain_back_when_its_logger_adds_to_it(station, later_mm, wet):
+    for written_h, rain_mm in (3, [0, 0, 30]), (5, [75, 0, 30, 0, 0]):
+        write_at(station, hourly_csv([*DRY, *rain_mm]), 2, written_h)
+        station.cycle(2, written_h)
+    write_at(station, without_hours(hourly_csv([*DRY, *later_mm, 0, 0, 0]), 51, 52), 2, 6)
+    station.cycle(2, 6)
+    assert wet_mm(station) == wet
+
+
+def test_an_older_copy_of_a_log_of_tips_takes_no_rain_back_when_a_tip_is_added(station):
+    set_gauge(station, 'kind = "events"')
+    tips = [f"2024-03-01 {hour:02}:02:10,1\n" for hour in range(10)]
+    for rows in tips[:9], [*tips[:4], tips[9]]:
+        station.write("main.csv", "time,rain_mm\n" + "".join(rows))
+        station.cycle(0, 11)
+    assert sum(stored_mm(station).values()) == 10
+
+
 def test_a_stale_url_does_not_bring_back_a_total_so_far(station):
     with served(station) as url:
         set_gauge(station, place=url)

@@ -34,6 +34,7 @@ class Batch:
     written_s: float | None = None  # when a file was last changed
     copied: bool = False  # a gauge's table, which may be an old copy
     summed: bool = False  # its periods add up tips, and the first and last may lack some
+    only_tips: bool = False  # its dry periods are those that have no row
     forecasts: Mapping[str, Sequence[ForecastRain]] = field(default_factory=dict)  # by source name
 
 

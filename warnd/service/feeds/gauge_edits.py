@@ -32,7 +32,8 @@ RESCALING_CURE = (
 
 def arrival_of(feed: str, batch: Batch, now_s: int, history: bool) -> Arrival:
     """Describe where a batch came from, as the store wants it."""
-    return Arrival(feed, batch.origin, now_s, history, batch.written_s, batch.copied, batch.summed)
+    form = batch.copied, batch.summed, batch.only_tips
+    return Arrival(feed, batch.origin, now_s, history, batch.written_s, *form)
 
 
 def store_edit(store: Store, feed: str, edit: GaugeEdit, now_s: int) -> int:

@@ -277,13 +277,17 @@ class GaugeReader:
         notes = [*(f"{origin}: {remark}" for remark in remarks if remark), *found.notes]
         step_s, doubt = min(steps_s, default=None), found.doubt
         checkpoint, grows = resumed_at, bool(before.as_found) or reached_s > now_s - _LIVE_S
-        # Rows that do not count yet must be offered again, so no checkpoint may pass them.
+        # Rows that do not count yet must be offered again, so no checkpoint may pass them. So must
+        # those of a file that is dated before another, as the store may refuse them until it grows.
+        latest_s = max(before.written_s or 0, self._last_file_read(context).written_s or 0)
+        all_count &= (copy.written_s or 0) >= latest_s
         if not resumed_at and grows and all_count and not any(remarks):
             checkpoint = Checkpoint(len(copy.content), receipt.digest, reached_s)
             checkpoint = checkpoint if self._save(origin, checkpoint, found) else None
         told = " ".join(first_sentences(notes, _MOST_NOTES))
         summed = self.gauge.kind not in (None, "amount") or (step_s or DAY_S) <= _TIP_PERIOD_S
-        return Batch(origin, by_source, summed=summed), receipt._replace(
+        batch = Batch(origin, by_source, summed=summed, only_tips=self.gauge.kind == "events")
+        return batch, receipt._replace(
             step_s=step_s,
             trouble=f"{doubt} {_READ_ON} {told}".strip() if doubt else told,
             trouble_until_s=None if doubt else now_s + NOTES_STAND_S,
