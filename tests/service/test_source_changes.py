@@ -273,6 +273,30 @@ def test_a_fallbacks_total_for_the_day_of_the_change_hides_none_of_the_old_hours
     assert cr14_at(station, 1, 8) == ("warning", 105)
 
 
+def test_a_new_best_gauges_dry_total_for_the_day_of_the_change_hides_no_old_hours(station):
+    use(station, "main")
+    station.write("main.csv", hourly_csv([0] * 24 * 20 + [50, 0], -20))
+    assert cr14_at(station, 0, 2.2) == ("normal", 50)
+    use(station, "other", "main")
+    station.cycle(0, 2.3)
+    station.write("other.csv", daily_csv([0]))
+    assert cr14_at(station, 1, 8) == ("normal", 50)
+
+
+def test_a_harmless_edit_under_a_fast_clock_holds_no_level_when_its_date_comes(station):
+    for name in "main.csv", "other.csv":
+        station.rain([0], name)
+    for day, source, digest_h in (1, "main", 6), (9, "main", 7), (2, "other", 7):
+        use(station, source, top=f'[messages]\ndigest_at = "0{digest_h}:00"')
+        station.cycle(day)
+    station.rain([0] * 7 + [70], "other.csv")
+    station.cycle(8)
+    assert station.site()["level"] == "warning"
+    station.rain([0] * 7 + [70, 0], "other.csv")
+    station.cycle(9, 9)
+    assert station.site()["level"] == "normal"
+
+
 def test_an_edit_raises_nothing_by_a_day_that_has_left_the_window(station):
     station.write("short.toml", '[levels]\nwarning = "cr3 >= 100"')
     station.rain([80, 0, 0])

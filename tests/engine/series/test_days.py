@@ -138,6 +138,15 @@ def test_a_total_so_far_counts_but_is_no_evidence_until_the_gauge_moves_on():
     assert flagged(series_of(gauge, now_s=3 * DAY), rain_arrays.OBSERVED) == [0, 1, 2]
 
 
+def test_a_total_so_far_is_final_once_the_next_day_comes_even_out_of_order():
+    satellite = source((0, DAY, [4, 30, 0, 0]))
+    satellite.readings["arrived_s"][1:] = DAY + 10 * HOUR, 4 * DAY + 2 * HOUR, 4 * DAY + HOUR
+    satellite.known_s[:] = satellite.readings["arrived_s"]
+    for hours, observed in (1, [0, 3]), (2, [0, 1, 2, 3]):
+        series = series_of(satellite, now_s=4 * DAY + hours * HOUR)
+        assert flagged(series, rain_arrays.OBSERVED) == observed
+
+
 def test_a_peak_may_begin_the_day_before_and_is_unavailable_from_daily_data():
     gauge = source((0, HOUR, [0] * 22 + [10, 20] + [5] + [0] * 23))
     series = series_of(gauge, source((0, DAY, [1] * 3)), now_s=3 * DAY, hold_hours=24)

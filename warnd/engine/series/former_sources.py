@@ -75,13 +75,14 @@ def _kept(
     def tells_more(more_um: NDArray[np.integer]) -> NDArray[np.bool_]:
         return (felt & (more_um > 0)) | (fuller & (more_um >= 0))
 
+    # The day of the change is compared again, with what fell after the change too.
+    uncut = _days_before(record, first_day, int(old.day_starts_s[-2]))
     wetter = tells_more(old.days["rain_um"] - new.days["rain_um"])
+    wetter |= felt & (old.days["rain_um"] > uncut.days["rain_um"][: len(old.days)])
     wetter_hours = tells_more(_more_in_measured_slots_um(old, new))
     if not (wetter | wetter_hours).any():
         return np.empty(0, READING)
 
-    # The day of the change is compared again, with what fell after the change too.
-    uncut = _days_before(record, first_day, int(old.day_starts_s[-2]))
     by_total = wetter & _total_may_stand(old, uncut)
     day = _days_of_slots(old)
     shapes = by_total[day] & (old.slot_source != NONE)

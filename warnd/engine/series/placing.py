@@ -67,16 +67,17 @@ def place_reading(arrays: RainArrays, source: int, reading: np.void, hindsight: 
         patience_s = max(next_period_s, state["step_s"]) + state["stale_after_s"]
         state["overdue_s"] = max(state["overdue_s"], min(end_s, reading["arrived_s"]) + patience_s)
         state["reported_s"] = max(state["reported_s"], end_s)
-    if end_s > state["newest_end_s"]:
+    is_own_day = reading["length_s"] >= SHORTEST_DAY_S and reading["rank"] < INHERITED_RANK
+    if end_s > state["newest_end_s"] or is_own_day:
         # A total so far is final once the gauge has moved on to the next day. If it skips a day,
-        # it was out of order, and may have been so since that total.
+        # it was out of order, and may have been so since that total, unless that day comes late.
         follows = reading["start_s"] < state["newest_end_s"] + HALF_DAY_S
-        earlier = day_at(arrays, state["newest_end_s"] - HALF_DAY_S)
+        earlier = day_at(arrays, min(reading["start_s"], state["newest_end_s"]) - HALF_DAY_S)
         if follows and 0 <= earlier < first_day and earlier < len(arrays.days):
             daily = arrays.daily_values[source, earlier]
             if daily["running_s"] > 0:
                 daily["running_s"], first_day = 0, earlier
-        state["newest_end_s"] = end_s
+        state["newest_end_s"] = max(state["newest_end_s"], end_s)
     return first_day
 
 

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from warnd.core.times import NEVER_S
 from warnd.service.sites.watchlist import RainSource, Watchlist, stored_name
 from warnd.store import feeds
 from warnd.store.database import Store
@@ -60,15 +61,18 @@ class SourceChanges:
             self._is_final = self.replaced_s.pop(self.watchlist.digest, 0) is None
 
     def since(self, store: Store, site_id: str, since_s: int) -> list[SourceChange]:
-        """List the setups that a site has had since an instant, other than its present one."""
-        changes = {}
+        """List the setups that a site has had since an instant, other than its present one.
+
+        A setup ends with the last version that had it, even if a fast clock dated another later.
+        """
+        ended_s = {}
         for digest, at_s in self.replaced_s.items():
-            if at_s is None or at_s > since_s:
-                if digest not in self._differences:
-                    self._differences[digest] = self._differing(store, digest)
-                if former := self._differences[digest].get(site_id):
-                    changes[former] = at_s
-        return [SourceChange(former, at_s) for former, at_s in changes.items()]
+            if digest not in self._differences:
+                self._differences[digest] = self._differing(store, digest)
+            if former := self._differences[digest].get(site_id):
+                ended_s.pop(former, None)  # so that they stay in the order in which they ended
+                ended_s[former] = at_s
+        return [SourceChange(*one) for one in ended_s.items() if (one[1] or NEVER_S) > since_s]
 
     @cached_property
     def _present(self) -> dict[str, SourceSetup]:
