@@ -140,7 +140,11 @@ class HourlyRain:
         return max(rates)
 
     def _rate_at(self, hour_s):
-        return self._kept_um(day_at(hour_s)).get(hour_s, self._rainfall.rate_at(hour_s))
+        """Beside a gap in a daily gauge lies a whole day, even if its hours were kept."""
+        kept_um = self._kept_um(day := day_at(hour_s))
+        if kept_um and self._records[0].has_total(day):
+            return _total_um(self.known_um(day).values()) / 24
+        return kept_um.get(hour_s, self._rainfall.rate_at(hour_s))
 
 
 def _total_um(hours_um):
