@@ -59,7 +59,6 @@ def command(at: tuple[float, ...], sites: Path | None, out: Path, **options: Any
 
     require_extra("research", *GIS_PACKAGES)
     from warnd.analysis.reports.runout import MOST_DRAWN, build_report, overview, results
-    from warnd.core.progress import tracked
     from warnd.maps.runout.geojson import write_geojson
     from warnd.maps.runout.result import CAVEAT, NO_SOURCE
     from warnd.maps.runout.survey import ReachEstimator
@@ -68,7 +67,7 @@ def command(at: tuple[float, ...], sites: Path | None, out: Path, **options: Any
     sources = survey.sources_above(sites) if sites else survey.sources(*at)
     if not sources:
         raise InputError(sites or "--at", NO_SOURCE, "Outline a source, and give it as --source.")
-    findings, faults = survey.follow_each(tracked(sources, "Sources", len(sources)))
+    findings, faults = survey.follow_each(sources)
     if not findings:
         warn(map(str, faults[1:]))
         raise faults[0]

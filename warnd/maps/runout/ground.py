@@ -1,6 +1,7 @@
 """The DEM around one source, in metres east and north of it."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -11,8 +12,10 @@ from scipy.ndimage import map_coordinates
 from warnd.maps.terrain.dem import Dem
 from warnd.maps.terrain.flow import OUTLET
 from warnd.maps.terrain.grid import WGS84, RasterGrid, reproject_points
+from warnd.maps.terrain.surface import Surface
 
 MOST_CELLS_ACROSS = 2_000
+_TILE_CELLS, _MARGIN_STEP, _PARTS_KEPT = 64, 16, 3
 
 
 @dataclass(frozen=True)
@@ -49,20 +52,37 @@ class LocalFrame:
         return shapely.transform(shapes, move)
 
 
-class LocalDem:
-    """The part of a DEM within `radius_m` of a frame's origin."""
+class DemParts:
+    """Reads the ground around sources. Those in one tile share it, and so its drainage."""
 
-    def __init__(self, dem: Dem, frame: LocalFrame, radius_m: float) -> None:
-        """Read those cells, averaged into larger ones if they are very many."""
-        self.frame = frame
-        row, column, _ = dem.grid.cells(*frame.origin)
-        rows, columns = (count + 4 for count in dem.grid.radius_cells(radius_m))
-        window = Window(int(column) - columns, int(row) - rows, 2 * columns + 1, 2 * rows + 1)
-        grid = dem.grid.window(window.intersection(Window(0, 0, dem.grid.width, dem.grid.height)))
+    def __init__(self, dem: Dem) -> None:
+        self._dem, self._surface = dem, lru_cache(_PARTS_KEPT)(self._read)
+
+    def tile_of(self, frame: LocalFrame) -> tuple[int, int]:
+        """Give the first row and column of the tile that holds a frame's origin."""
+        row, column, _ = self._dem.grid.cells(*frame.origin)
+        return int(row - row % _TILE_CELLS), int(column - column % _TILE_CELLS)
+
+    def around(self, frame: LocalFrame, radius_m: float) -> "LocalDem":
+        """Give at least the part within `radius_m` of a frame's origin."""
+        margins = (n + 4 + -(n + 4) % _MARGIN_STEP for n in self._dem.grid.radius_cells(radius_m))
+        return LocalDem(self._surface(*self.tile_of(frame), *margins), frame)
+
+    def _read(self, row: int, column: int, rows: int, columns: int) -> Surface:
+        """A tile and its margins, averaged into larger cells if they are very many."""
+        whole, size = self._dem.grid, (_TILE_CELLS + 2 * columns, _TILE_CELLS + 2 * rows)
+        window = Window(column - columns, row - rows, *size)
+        grid = whole.window(window.intersection(Window(0, 0, whole.width, whole.height)))
         if max(grid.shape) > MOST_CELLS_ACROSS:
             grid = grid.scaled(max(grid.shape) / MOST_CELLS_ACROSS)
-        self.surface = dem.surface(grid)
-        self.cell_m = grid.cell_m
+        return self._dem.surface(grid)
+
+
+class LocalDem:
+    """A part of a DEM, in a frame's metres."""
+
+    def __init__(self, surface: Surface, frame: LocalFrame) -> None:
+        self.surface, self.frame, self.cell_m = surface, frame, surface.grid.cell_m
 
     def elevation_m(self, points_m: np.ndarray) -> np.ndarray:
         """Interpolate the height at each point. NaN off the DEM and beside its gaps."""

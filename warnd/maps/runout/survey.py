@@ -1,7 +1,7 @@
 """From a source, a DEM and a model to the debris' reach."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +12,7 @@ import shapely
 
 from warnd.config.maps import ReachSettings
 from warnd.core.errors import InputError
+from warnd.core.progress import tracked
 from warnd.core.verdicts import StudyVerdict
 from warnd.maps.runout.assets import AssetHit, AssetLayer
 from warnd.maps.runout.estimates import (
@@ -21,7 +22,7 @@ from warnd.maps.runout.estimates import (
     swiss_laws,
     why_not_the_profile,
 )
-from warnd.maps.runout.ground import LocalDem
+from warnd.maps.runout.ground import DemParts, LocalDem
 from warnd.maps.runout.path import Track, trace
 from warnd.maps.runout.prone_ground import ProneGround
 from warnd.maps.runout.result import BY_PROFILE, BY_SIZE, DistanceRange, Reach, rounded_up_m
@@ -79,6 +80,7 @@ class ReachEstimator:
         self.settings = settings
         self.model, self.laws = load_laws(settings.model) if settings.model else swiss_laws()
         self.dem = Dem.open(settings.dem, settings.elevation_unit)
+        self._parts = DemParts(self.dem)
         layers = {"road": settings.roads, "building": settings.buildings}
         self.layers = [
             AssetLayer(kind, path, self.dem.grid) for kind, path in layers.items() if path
@@ -125,35 +127,35 @@ class ReachEstimator:
         return list(found.values())
 
     def follow_each(
-        self, sources: Iterable[DebrisSource | InputError]
+        self, sources: Sequence[DebrisSource | InputError]
     ) -> tuple[list[ReachFinding], list[InputError]]:
         """Work out the reach of each source that allows it, and give the faults of the rest."""
-        findings, faults = [], []
-        for source in sources:
-            if isinstance(source, InputError):
-                faults.append(source)
-                continue
+        found: list[DebrisSource | ReachFinding | InputError] = list(sources)
+        sound = {n: source for n, source in enumerate(sources) if isinstance(source, DebrisSource)}
+        by_tile = sorted(sound.items(), key=lambda pair: self._parts.tile_of(pair[1].frame))
+        for n, source in tracked(by_tile, "Sources", len(sound)):
             try:
-                findings.append(self.follow(source))
+                found[n] = self.follow(source)
             except InputError as fault:
-                faults.append(fault)
+                found[n] = fault
             except (ValueError, IndexError, shapely.errors.GEOSException) as error:
                 cause = f"its path could not be traced ({error})"
-                faults.append(InputError(source.where, cause, "Check its outline and the DEM."))
-        return findings, faults
+                found[n] = InputError(source.where, cause, "Check its outline and the DEM.")
+        findings = [one for one in found if isinstance(one, ReachFinding)]
+        return findings, [one for one in found if isinstance(one, InputError)]
 
     def follow(self, source: DebrisSource | InputError) -> ReachFinding:
         """Work out the reach of one of `sources`, or raise its fault."""
         if isinstance(source, InputError):
             raise source
         radius_m = 2 * shapely.minimum_bounding_radius(source.outline)
-        scar = measure(source, LocalDem(self.dem, source.frame, radius_m))
+        scar = measure(source, self._parts.around(source.frame, radius_m))
         sizes = source.area_m2, source.volume_m3, scar.slope_deg
         slide = Slide.of(self.model, self.laws, *sizes, self.settings.trigger)
         by_size = slide.by_size(scar.length_m)
 
         longest_m = float(np.clip(FOLLOWED_TIMES * by_size.upper_m, *FOLLOWED_M))
-        ground = LocalDem(self.dem, source.frame, longest_m + radius_m)
+        ground = self._parts.around(source.frame, longest_m + radius_m)
         track = trace(ground, scar.crown, scar.centre, longest_m)
         profile = _profile(ground, track)
         beyond = profile.distances_m >= scar.length_m

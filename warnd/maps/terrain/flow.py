@@ -26,8 +26,11 @@ class Drainage:
     filled_m: Floats
     # The cell that steepest descent leads to, crossing flats to their spill point; or OUTLET.
     downstream: NDArray[np.int32]
-    # The cells with data, each before every cell that it drains to.
-    order: NDArray[np.int32]
+
+    @cached_property
+    def order(self) -> NDArray[np.int32]:
+        """The cells with data, each before every cell that it drains to."""
+        return _upstream_first(self.filled_m, self.downstream)
 
     def accumulate(self, load: Floats, spread: bool = True) -> Floats:
         """Sum `load` over each cell and all that drain through it.
@@ -85,7 +88,7 @@ def route(elevation_m: Floats, grid: RasterGrid) -> Drainage:
     filled_m, flood_codes = fill_depressions(heights_m, nodata=np.nan)
     filled_m = filled_m.astype(np.float32)
     downstream = _steepest_descent(filled_m, flood_codes, *grid.spacing_m)
-    return Drainage(grid, filled_m, downstream, _upstream_first(filled_m, downstream))
+    return Drainage(grid, filled_m, downstream)
 
 
 @inner_loop
