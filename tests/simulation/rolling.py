@@ -70,9 +70,18 @@ class HourlyRain:
                 rest_um = max(record.rain_um[start_s(day)] - _total_um(rain_um.values()), 0)
                 if rank and self._rainfall.is_short_gap(missing_s, day):
                     rest_um = min(rest_um, sum(map(self._rainfall.beside_um, missing_s)))
-                shapes = [*self._records[rank + 1 :], *self._successors]
-                rain_um |= _shaped_um(rest_um, missing_s, shapes)
+                shapes = _hours_of([*self._records[rank + 1 :], *self._successors])
+                rain_um |= _shaped_um(rest_um, missing_s, self._old_shape_um(day, shapes))
         return rain_um
+
+    def _old_shape_um(self, day, shapes):
+        """On the day of an edit, the old hours shape a total too, if they were the wetter."""
+        for old, edit_s in self._pasts:
+            if day_at(edit_s) == day and self._records[0].has_total(day):
+                old_um = old._measured_um(day)
+                if sum(old_um.values()) > _total_um(map(shapes.get, old_um)):
+                    shapes = shapes.new_child(old_um)
+        return shapes
 
     def _kept_um(self, day):
         """By hour, the old sources' rain, if the day was wetter by them or as wet and fuller; or
@@ -98,7 +107,7 @@ class HourlyRain:
     def _measured_um(self, day):
         """The hours that have a reading of their own, and no share of a better daily total."""
         better = takewhile(lambda record: not record.has_total(day), self._records)
-        hourly = ChainMap(*(record.rain_um for record in better if record.source.is_hourly))
+        hourly = _hours_of(better)
         return {hour_s: hourly[hour_s] for hour_s in hours_s(day) if hour_s in hourly}
 
     def _own_rate_at(self, hour_s):
@@ -142,7 +151,7 @@ class HourlyRain:
     def _rate_at(self, hour_s):
         """Beside a gap in a daily gauge lies a whole day, even if its hours were kept."""
         kept_um = self._kept_um(day := day_at(hour_s))
-        if kept_um and self._records[0].has_total(day):
+        if kept_um and self._records[0].has_total(day) and self._stand_ins_s.isdisjoint(kept_um):
             return _total_um(self.known_um(day).values()) / 24
         return kept_um.get(hour_s, self._rainfall.rate_at(hour_s))
 
@@ -155,9 +164,12 @@ def _weight(hours_um):
     return round(_total_um(hours_um)), -hours_um.count(None)
 
 
-def _shaped_um(total_um, hours, records):
-    """A total, shared among some hours as the best hourly source saw them."""
-    hourly = ChainMap(*(record.rain_um for record in records if record.source.is_hourly))
+def _hours_of(records):
+    return ChainMap(*(record.rain_um for record in records if record.source.is_hourly))
+
+
+def _shaped_um(total_um, hours, hourly):
+    """A total, shared among some hours as the best `hourly` source saw them."""
     seen_um = [hourly.get(hour_s) for hour_s in hours]
     mean_um = fmean([um for um in seen_um if um is not None] or [0])
     shape_um = [mean_um if um is None else um for um in seen_um]
