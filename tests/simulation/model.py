@@ -348,9 +348,9 @@ def _by_hours(pack, rainfall, pasts, lead_s, reviewed):
     kept = [record for past, _ in pasts for record in past.records]
     newest_s = max(record.newest_end_s for record in [*records, *kept])
     stop = (max(rainfall.now_s, newest_s) - 1) // HOUR_S + 1
+    told_s = max(min(hours.kept_to_s(), rainfall.now_s), *(r.reported_to_s for r in records))
     judged, uncleared = (
-        range(hours.first_held(until_s, pack.hold_hours), stop)
-        for until_s in (max(record.reported_to_s for record in records), lead_s)
+        range(hours.first_held(until_s, pack.hold_hours), stop) for until_s in (told_s, lead_s)
     )
     values_um = rolling_um(pack, hours.rain_um, start_s(reviewed.start), newest_s)
     wet_um = rolling_um(pack, hours.wet_um, uncleared.start * HOUR_S, newest_s)

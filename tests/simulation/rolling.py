@@ -28,6 +28,7 @@ class HourlyRain:
         self._pasts = [(HourlyRain(past, successors=self._records), at_s) for past, at_s in pasts]
         self._kept_um, self._gap_um = cache(self._kept_um), cache(self._gap_um)
         self._stand_ins_s = set()  # the hours that are kept from a former fallback
+        self._shares_s = set()  # and those that are shares of a former source's daily total
         self._own_rate_at = cache(self._own_rate_at)
         self.known_um = cache(lambda day: self._filled_um(day, self._kept_um(day)))
 
@@ -48,6 +49,11 @@ class HourlyRain:
                 assumed_um = max(assumed_um, self._own_gap_um(hour_s))
             wet_um.append(max(um, assumed_um))
         return wet_um
+
+    def kept_to_s(self):
+        """When the newest kept hour ends."""
+        days = {day_at(edit_s) for _, edit_s in self._pasts}
+        return max((hour_s + HOUR_S for day in days for hour_s in self._kept_um(day)), default=0)
 
     def first_held(self, until_s, hold_hours):
         """The number of the oldest hour that fewer than a hold of readings had followed by then."""
@@ -100,6 +106,8 @@ class HourlyRain:
                 if _weight([*had_um.values()]) <= _weight([new_um[s] for s in had_um]):
                     continue
             kept_um |= had_um
+            self._shares_s |= had_um.keys()
+            self._shares_s -= old._measured_um(day).keys()
             self._stand_ins_s -= had_um.keys()
             self._stand_ins_s |= {s for s in had_um if old._records[0].rate_at(s) is None}
         return kept_um
@@ -149,9 +157,10 @@ class HourlyRain:
         return max(rates)
 
     def _rate_at(self, hour_s):
-        """Beside a gap in a daily gauge lies a whole day, even if its hours were kept."""
+        """Where a daily value lies beside a gap, its rate is that of the whole day, kept or not."""
         kept_um = self._kept_um(day := day_at(hour_s))
-        if kept_um and self._records[0].has_total(day) and self._stand_ins_s.isdisjoint(kept_um):
+        is_total = self._records[0].has_total(day) and self._stand_ins_s.isdisjoint(kept_um)
+        if kept_um and (is_total or hour_s in self._shares_s):
             return _total_um(self.known_um(day).values()) / 24
         return kept_um.get(hour_s, self._rainfall.rate_at(hour_s))
 
