@@ -147,6 +147,12 @@ def test_a_total_so_far_is_final_once_the_next_day_comes_even_out_of_order():
         assert flagged(series, rain_arrays.OBSERVED) == observed
 
 
+def test_a_missing_day_is_as_wet_as_its_side_to_the_micrometre_where_windows_roll():
+    gauge = source((0, DAY, [1.4]), (2 * DAY, DAY, [0]))
+    series = series_of(gauge, source((0, HOUR, [0] * 24)), now_s=3 * DAY, hold_hours=24)
+    assert series.steps["lowering_um"][24:48].sum() == 1_400
+
+
 def test_a_peak_may_begin_the_day_before_and_is_unavailable_from_daily_data():
     gauge = source((0, HOUR, [0] * 22 + [10, 20] + [5] + [0] * 23))
     series = series_of(gauge, source((0, DAY, [1] * 3)), now_s=3 * DAY, hold_hours=24)

@@ -190,7 +190,7 @@ def _longest_bridged(arrays: RainArrays, source_count: int) -> int:
 def _bridge(arrays: RainArrays, source_count: int, first_day: int, last_day: int) -> None:
     """Total each day as the best `source_count` sources saw it, with their gaps bridged."""
     longest, reported = _longest_bridged(arrays, source_count), slots_reported(arrays, source_count)
-    ends = gap_rate = 0
+    begins = ends = gap_rate = 0
     for day in range(first_day, last_day + 1):
         seen = bridged = 0  # sums of rates
         for slot in range(first_slot(arrays, day), min(first_slot(arrays, day + 1), reported)):
@@ -209,7 +209,9 @@ def _bridge(arrays: RainArrays, source_count: int, first_day: int, last_day: int
                     gap_rate = max(gap_rate, _mean_rate_before(arrays, begins))
             bridged += gap_rate
             if arrays.slot_s > 0:
-                slot_um = gap_rate * arrays.slot_s // DAY_S
+                # Differences of the running total share it out without losing a micrometre.
+                gone_s = (slot - begins) * arrays.slot_s
+                slot_um = gap_rate * (gone_s + arrays.slot_s) // DAY_S - gap_rate * gone_s // DAY_S
                 arrays.bridged_um[slot] = max(arrays.bridged_um[slot], slot_um)
         if bridged > 0:
             mark_stale(arrays, first_slot(arrays, day))
