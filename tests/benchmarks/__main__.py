@@ -6,9 +6,8 @@ import sys
 NAMES = [
     *("replay", "cycle", "gauge_files", "granules", "soil", "calibration", "forest", "seismic"),
     *("maps", "landmarks", "runout", "console", "grids", "commands", "regional_speed"),
-    *("growth", "upgrade"),
-    *("growing_files", "old_files", "recipients"),
-    *("idle", "liguria"),
+    *("growth", "upgrade", "growing_files", "old_files", "recipients", "idle", "liguria"),
+    "studies",
 ]
 
 for name in NAMES:
