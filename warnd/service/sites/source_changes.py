@@ -65,7 +65,7 @@ class SourceChanges:
 
         A setup ends with the last version that had it, even if a fast clock dated another later.
         """
-        ended_s = {}
+        ended_s: dict[SourceSetup, int | None] = {}
         for digest, at_s in self.replaced_s.items():
             if digest not in self._differences:
                 self._differences[digest] = self._differing(store, digest)
