@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from tests.support.gauges import periods, refusal
-from warnd.core.csv_output import write_csv, write_frame
+from warnd.core.csv_output import write_columns, write_csv
 from warnd.core.errors import InputError
 from warnd.ingest.inventory import read_inventory
 from warnd.ingest.layers.sites import read_sites
@@ -175,10 +175,13 @@ def test_a_frame_is_read_as_its_file_is(saved):
         read_inventory(frame.assign(date="soon"))
 
 
-def test_a_frame_is_written_safely():
-    times = pd.to_datetime(["2024-01-31 14:30+08:00", None])
-    frame = pd.DataFrame({"=id": ["=1+1", "a,b"], "time": times, "mm": [-1 / 3, np.nan]})
-    write_frame(stream := io.StringIO(), frame)
+def test_columns_are_written_safely():
+    columns = {
+        "=id": np.array(["=1+1", "a,b"], object),
+        "time": np.array(["2024-01-31T06:30", "NaT"], "datetime64[s]"),
+        "mm": np.array([-1 / 3, np.nan]),
+    }
+    write_columns(stream := io.StringIO(), columns)
     assert stream.getvalue().splitlines() == [
         "'=id,time,mm",
         "'=1+1,2024-01-31T06:30:00Z,-0.3333333333",
