@@ -389,3 +389,19 @@ def test_a_crossing_that_a_former_source_reveals_late_is_told(station):
     station.write("b.csv", by_days([70, 0, 0, 0]))
     assert station.cycle(4, 10) == ["Seen late, warning level on 1 Mar 2024: other and slope"]
     assert station.cycle(4, 11) == []
+
+
+@pytest.mark.parametrize("table", [by_days, by_hours])
+@pytest.mark.parametrize(("old_mm", "told"), [(72, 0), (24, 1)])
+def test_a_new_gauges_late_storm_is_news_only_if_the_old_gauge_missed_it(
+    station, table, old_mm, told
+):
+    station.write("main.csv", table([old_mm, 0, 0, 0]))
+    use(station, "main")
+    station.cycle(4)
+    station.write("other.csv", table([0, 0, 0, 0]))
+    use(station, "other")
+    station.cycle(4, 9)
+    station.write("other.csv", table([96, 0, 0, 0]))
+    subjects = station.cycle(4, 10)
+    assert sum(subject.startswith("Seen late, warning") for subject in subjects) == told

@@ -1,6 +1,7 @@
 """The sites' levels at one instant, from no more of their records than that takes."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -80,7 +81,10 @@ def evaluate_since(
             or _just_changed(records, site, site_levels, now_s)
         ):
             site_levels.levels[-1] = earlier
-    return all_levels
+    return [
+        _without_known_crossings(records, site, site_levels, before)
+        for site, site_levels in zip(sites, all_levels, strict=True)
+    ]
 
 
 def without_readings(site: WatchedSite, now_s: int, before: PreviousCycle) -> list[SiteLevels]:
@@ -94,6 +98,23 @@ def without_readings(site: WatchedSite, now_s: int, before: PreviousCycle) -> li
     return evaluate(
         parse_pack(_PLAINEST_RULES, site.pack.path), [EvaluationInput(record, span, level)]
     )
+
+
+def _without_known_crossings(
+    records: SiteRecords, site: WatchedSite, site_levels: SiteLevels, before: PreviousCycle
+) -> SiteLevels:
+    """Drop the crossings that the rain of former sources had already shown.
+
+    That rain leaves the record once the present sources are wetter, so their storm looks new.
+    """
+    series, crossings = site_levels.series, site_levels.crossings
+    if not (len(crossings) and records.changes(site, series.first_day)):
+        return site_levels
+    [then] = evaluate_sites(records.up_to(before.last_arrival), [site], before.at_s, before)
+    edges_s = series.times.start_s([crossings["first"], crossings["last"] + 1])
+    firsts, stops = np.maximum(then.series.times.position_at(edges_s), 0)
+    known = [then.rule_levels[i:j].max(initial=0) for i, j in zip(firsts, stops, strict=True)]
+    return replace(site_levels, crossings=crossings[crossings["level"] > known])
 
 
 def _awaits_feed(

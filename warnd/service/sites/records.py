@@ -1,9 +1,10 @@
 """Each site's record, drawn from the store."""
 
 from collections.abc import Callable, Hashable
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
@@ -61,8 +62,16 @@ class SiteRecords:
         self.faults: dict[str, str] = {}  # why a site could not be scored
         self._wet_until_s: dict[int, int] = {}  # by source, in the readings last loaded
         self._loaded_gauges: LoadedGauges = {}
+        self._last_arrival: int | None = None
         self._changes = self.remembered("changes", None, lambda: SourceChanges(watchlist))
         self._changes.refresh(store)
+
+    def up_to(self, arrival: int) -> Self:
+        """Give the same records, without the readings that were stored after an arrival."""
+        earlier = copy(self)
+        earlier._last_arrival = arrival
+        earlier.memo, earlier._loaded_gauges, earlier._wet_until_s = None, {}, {}
+        return earlier
 
     @property
     def network(self) -> GaugeNetwork:
@@ -161,6 +170,8 @@ class SiteRecords:
     def readings(self, stored: StoredSource, since_s: int = LONG_AGO_S) -> Readings:
         """Load a source's stored readings from an instant on, in order of arrival."""
         readings = packed.load(self.store, stored.id, since_s)
+        if self._last_arrival is not None:
+            readings = readings[readings["arrival"] <= self._last_arrival]
         wet = usable(readings) & (readings["value"] != 0)
         self._wet_until_s[stored.id] = int(ends_s(readings).max(initial=LONG_AGO_S, where=wet))
         return readings
