@@ -5,6 +5,9 @@ OLDEST := .versions_cache/oldest
 NEWEST := .versions_cache/newest
 PYTEST_OPTIONS := --numprocesses auto --maxprocesses 4 --dist worksteal
 
+# The tests start many processes, each of which would otherwise compile warnd's source again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test test-versions test-oldest test-newest lint docs
 
 demo: .venv/installed

@@ -1,3 +1,4 @@
+import gc
 import os
 
 # Tests run side by side, so each keeps its numerical libraries to one thread.
@@ -9,6 +10,12 @@ from hypothesis import settings  # noqa: E402
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    # Spare the garbage collector from going through every library, again and again.
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.hookimpl(wrapper=True)
