@@ -391,17 +391,33 @@ def test_a_crossing_that_a_former_source_reveals_late_is_told(station):
     assert station.cycle(4, 11) == []
 
 
+def late_warnings(subjects):
+    return sum(subject.startswith("Seen late, warning") for subject in subjects)
+
+
 @pytest.mark.parametrize("table", [by_days, by_hours])
-@pytest.mark.parametrize(("old_mm", "told"), [(72, 0), (24, 1)])
-def test_a_new_gauges_late_storm_is_news_only_if_the_old_gauge_missed_it(
-    station, table, old_mm, told
-):
-    station.write("main.csv", table([old_mm, 0, 0, 0]))
+@pytest.mark.parametrize(("old_mm", "is_history"), [(72, False), (24, False), (72, True)])
+def test_a_storm_that_both_gauges_report_late_is_told_once(station, table, old_mm, is_history):
     use(station, "main")
-    station.cycle(4)
+    if not is_history:
+        station.write("main.csv", table([]))
+        station.cycle(0)
+    station.write("main.csv", table([old_mm, 0, 0, 0]))
+    subjects = station.cycle(4)
     station.write("other.csv", table([0, 0, 0, 0]))
     use(station, "other")
-    station.cycle(4, 9)
+    subjects += station.cycle(4, 9)
     station.write("other.csv", table([96, 0, 0, 0]))
-    subjects = station.cycle(4, 10)
-    assert sum(subject.startswith("Seen late, warning") for subject in subjects) == told
+    assert late_warnings(subjects + station.cycle(4, 10)) == 1
+
+
+def test_a_crossing_during_downtime_after_an_edit_is_told(station):
+    station.write("own.toml", '[levels]\nwarning = "ar1 >= 60 or cr14 >= 900"')
+    for name, hour in ("main", 8), ("other", 9):
+        station.write(f"{name}.csv", by_days([]))
+        use(station, name, rules="own.toml")
+        station.cycle(0, hour)
+    station.write("other.csv", by_days([70]))
+    station.cycle(0, 15)
+    station.write("other.csv", by_days([70, 0, 0, 0, 0]))
+    assert late_warnings(station.cycle(5)) == 1

@@ -8,6 +8,7 @@ import numpy as np
 
 from warnd.core.levels import DataState, Level
 from warnd.core.readings import READING, ends_s
+from warnd.core.times import NEVER_S
 from warnd.core.units import DAY_S
 from warnd.engine.evaluate import EvaluationInput, SiteLevels, evaluate
 from warnd.engine.rules.pack import parse_pack
@@ -17,6 +18,7 @@ from warnd.engine.series.rain_arrays import NONE, OBSERVED
 from warnd.engine.series.record import SiteRecord, SourceRecord, TimeSpan
 from warnd.service.sites.records import SiteRecords
 from warnd.service.sites.watchlist import WatchedSite, by_pack
+from warnd.store.inquiry import decision_at, decisions_on
 
 SITES_AT_ONCE = 250
 _STEPS_AT_ONCE = 60_000
@@ -82,7 +84,7 @@ def evaluate_since(
         ):
             site_levels.levels[-1] = earlier
     return [
-        _without_known_crossings(records, site, site_levels, before)
+        _without_told_crossings(records, site, site_levels, before)
         for site, site_levels in zip(sites, all_levels, strict=True)
     ]
 
@@ -100,21 +102,29 @@ def without_readings(site: WatchedSite, now_s: int, before: PreviousCycle) -> li
     )
 
 
-def _without_known_crossings(
+def _without_told_crossings(
     records: SiteRecords, site: WatchedSite, site_levels: SiteLevels, before: PreviousCycle
 ) -> SiteLevels:
-    """Drop the crossings that the rain of former sources had already shown.
+    """Drop each crossing that the last cycle knew of, if its level has been announced since.
 
-    That rain leaves the record once the present sources are wetter, so their storm looks new.
+    Rain kept from former sources leaves the record once the present ones are wetter, and their
+    storm then looks new.
     """
     series, crossings = site_levels.series, site_levels.crossings
     if not (len(crossings) and records.changes(site, series.first_day)):
         return site_levels
     [then] = evaluate_sites(records.up_to(before.last_arrival), [site], before.at_s, before)
-    edges_s = series.times.start_s([crossings["first"], crossings["last"] + 1])
-    firsts, stops = np.maximum(then.series.times.position_at(edges_s), 0)
-    known = [then.rule_levels[i:j].max(initial=0) for i, j in zip(firsts, stops, strict=True)]
-    return replace(site_levels, crossings=crossings[crossings["level"] > known])
+    steps_s = then.series.times.start_s(np.arange(len(then.rule_levels)))
+
+    def was_told(first: int, last: int, level: int) -> bool:
+        first_s, stop_s = series.times.start_s([first, last + 1]).tolist()
+        known = then.rule_levels[(first_s <= steps_s) & (steps_s < min(stop_s, before.at_s))]
+        standing = decision_at(records.store, site.id, first_s)
+        since = [standing, *decisions_on(records.store, site.id, first_s, NEVER_S)]
+        return known.max(initial=0) >= level and any(one and one.level >= level for one in since)
+
+    is_news = [not was_told(*one) for one in crossings[["first", "last", "level"]].tolist()]
+    return replace(site_levels, crossings=crossings[is_news])
 
 
 def _awaits_feed(
