@@ -421,3 +421,18 @@ def test_a_crossing_during_downtime_after_an_edit_is_told(station):
     station.cycle(0, 15)
     station.write("other.csv", by_days([70, 0, 0, 0, 0]))
     assert late_warnings(station.cycle(5)) == 1
+
+
+def test_a_former_total_that_is_no_wetter_closes_no_gap_in_the_new_gauge(station):
+    def level_after(days):
+        station.write("main.csv", by_days([72, *[0] * days][:days]))
+        hours_mm = [0] * 7 + [72, None] + [0] * (24 * days - 9)
+        station.write("other.csv", hourly_csv([0] * 24 * 30 + hours_mm, -30))
+        return cr14_at(station, days, 0.5)
+
+    use(station, "main", "other")
+    assert level_after(1) == ("warning", 72)
+    use(station, "other", "main")
+    level_after(1)
+    # The missing hour may have had 72 mm as well, and 144 mm is a watch.
+    assert level_after(5) == ("watch", 72)

@@ -70,7 +70,10 @@ def _kept(
     old = _days_before(former, first_day, until_s)
     new = _days_before(_without_totals_across(record, until_s), first_day, until_s)
     felt = np.arange(len(old.days)) >= len(old.days) - 2 - days_felt  # they end with tomorrow
-    fuller = old.days["covered_s"] > new.days["covered_s"]
+    # A fallback's total leaves a short gap uncovered, though it tells as much of the day.
+    daily = new.daily_values
+    has_total = (daily["present"] & ~daily["passed_over"] & (daily["running_s"] == 0)).any(axis=0)
+    fuller = (old.days["covered_s"] > new.days["covered_s"]) & ~has_total
 
     def tells_more(more_um: NDArray[np.integer]) -> NDArray[np.bool_]:
         return (felt & (more_um > 0)) | (fuller & (more_um >= 0))
