@@ -285,3 +285,14 @@ def test_replay_batches_as_the_service_does(station):
         )
 
     assert sorted(map(gist, replayed)) == sorted(map(gist, sent))
+
+
+def test_an_override_that_ends_under_a_clock_far_ahead_leaves_what_was_told(station):
+    warned(station)
+    act(station, "override", "slope", "normal", "--for", "2d")
+    station.cycle(0, 7.4)
+    assert WARNING in station.cycle(400, 7.5)
+    hours(station, [0] * 6 + [61, 0])
+    assert WORSE not in station.cycle(0, 8.3)
+    hours(station, [0] * 6 + [61, 0, 80, 80, 80])
+    assert GROWN_BY_HOUR in text_of(only_mail(station, 0, 11.3))

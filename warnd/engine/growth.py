@@ -161,6 +161,7 @@ def _follow(
         return max(int(series.times.position_at(instant_s)), -1)
 
     told = np.zeros(len(followed), _VALUE)
+    told["told"] = np.nan  # for as long as no step can be judged
     for number, name in enumerate(followed if baseline else ()):
         # A value that new rules have brought in starts from where it stands.
         value, at_s = (baseline and baseline.values.get(name)) or ToldValue(_UNTOLD)

@@ -14,7 +14,7 @@ from warnd.core.times import date_of
 from warnd.engine.evaluate import SiteLevels
 from warnd.engine.growth import Baseline, followed_values, growth_now
 from warnd.engine.rules.pack import Pack
-from warnd.engine.series.rain_arrays import StructuredArray
+from warnd.engine.series.rain_arrays import NONE, StructuredArray
 
 
 def measure_growth(
@@ -29,7 +29,9 @@ def measure_growth(
         grown, baseline = growth_now(site_levels, baseline)
         changes = describe_growth(site_levels.pack, evaluation.id, evaluation.name, grown)
     if earlier.level < Level.WARNING and (evaluation.level == Level.WARNING or forced_to_warn):
-        _, fresh_baseline = growth_now(site_levels, None)
+        # Under a clock that is far ahead no step is judged, and what was told before still holds.
+        is_judged = site_levels.series.moments["first_judged"][-1] != NONE
+        fresh_baseline = growth_now(site_levels, None if is_judged else baseline)[1]
     return Growth(tuple(changes), baseline, fresh_baseline)
 
 
