@@ -1,5 +1,7 @@
 """Background work that may hang: it holds up neither other work nor the end of the process."""
 
+import ctypes
+import platform
 import time
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
@@ -10,6 +12,16 @@ import structlog
 log = structlog.get_logger()
 
 _SAME_FAILURE_EVERY_S = 300
+_M_ARENA_MAX = -8  # from glibc's malloc.h
+
+
+def share_one_heap() -> None:
+    """Let each thread reuse the memory that others have freed.
+
+    glibc would give threads heaps of their own, each as large as the largest job that it has seen.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 class BackgroundTasks:

@@ -11,7 +11,7 @@ from threading import BoundedSemaphore, Event, RLock
 
 from warnd.alerts.samples import check_templates
 from warnd.config.loading import LoadedSettings
-from warnd.core.threads import BackgroundTasks, repeating
+from warnd.core.threads import BackgroundTasks, repeating, share_one_heap
 from warnd.core.times import Clock, wall_clock
 from warnd.core.units import HOUR_S, MINUTE_S
 from warnd.ingest.feeds.contract import Feed
@@ -77,6 +77,7 @@ class Service:
         # Two threads that are both first to import a package can leave it half made.
         for module in _USED_BY_THREADS:
             import_module(module)
+        share_one_heap()
         self.clock, self.alarm = clock, alarm
         self._running, self._publishing = BackgroundTasks(), BackgroundTasks()
         self.courier = Courier(watchlist.settings, clock)
