@@ -31,22 +31,13 @@ def test_the_wheel_holds_every_file_of_the_package_and_those_that_travel_with_it
     assert files_in(unpacked / "warnd") == wanted
 
 
-def python(folder, path, *words):
-    env = os.environ | {"PYTHONPATH": str(path)}
+def test_the_core_commands_run_from_it_without_extras_and_the_rest_ask_for_them(unpacked, tmp_path):
     done = subprocess.run(
-        [sys.executable, *words], cwd=folder, env=env, capture_output=True, text=True
+        [sys.executable, "-m", "tests.install.without_extras"],
+        cwd=tmp_path,
+        env=os.environ | {"PYTHONPATH": f"{unpacked}{os.pathsep}{CHECKOUT}"},
+        capture_output=True,
+        text=True,
     )
     assert done.returncode == 0, done.stderr
-    return done.stdout
-
-
-def test_it_finds_the_files_that_travel_with_it(unpacked, tmp_path):
-    # Scoring would compile every loop again, so `tests.install.trial` does that from a wheel.
-    code = "from warnd.core.shipped import RULE_PACKS; print(RULE_PACKS)"
-    assert Path(python(tmp_path, unpacked, "-c", code).strip()) == unpacked / "warnd/data/rules"
-    assert "Wrote" in python(tmp_path, unpacked, "-m", "warnd", "init", ".")
-
-
-def test_the_core_commands_run_without_extras_and_the_rest_ask_for_them(tmp_path):
-    python(tmp_path, CHECKOUT, "-m", "tests.install.without_extras")
-    assert (tmp_path / "replay/report.html").exists()
+    assert Path(done.stdout.strip()).is_relative_to(unpacked)

@@ -11,6 +11,8 @@ if __name__ == "__main__":
     sys.modules.update(dict.fromkeys(OPTIONAL.split()))
     from tests.install.tour import take_tour, write_inputs
     from tests.support.commands import warnd
+    from warnd.core.shipped import RULE_PACKS
 
     write_inputs(Path.cwd())
     take_tour(lambda words, code: "".join(warnd(*words, expect=code)[1:]))
+    print(RULE_PACKS)
