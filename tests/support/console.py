@@ -3,21 +3,12 @@
 import html
 import re
 
-from jinja2 import MemcachedBytecodeCache
 from werkzeug.security import generate_password_hash
 
-from warnd.web.app import create_app
+from warnd.core.template_cache import TemplateCache
+from warnd.web import app as web_app
 
 PASSWORD = "a long wet monsoon"
-
-
-class _CompiledTemplates(dict):
-    """Shared by all consoles, as compiling the pages takes longer than most tests."""
-
-    set = dict.__setitem__
-
-
-_TEMPLATES = MemcachedBytecodeCache(_CompiledTemplates())
 
 
 def give_login(station, name="Aini"):
@@ -36,8 +27,9 @@ def hidden_fields(response):
 
 class Visitor:
     def __init__(self, station, address="127.0.0.1", app=None):
-        self.app = app or create_app(station.service.watchlist, lambda: station.now_s)
-        self.app.jinja_env.bytecode_cache = _TEMPLATES
+        self.app = app or web_app.create_app(station.service.watchlist, lambda: station.now_s)
+        # Compiling the pages takes longer than most tests.
+        self.app.jinja_env.bytecode_cache = TemplateCache(web_app.__file__)
         self.client = self.app.test_client()
         self.client.environ_base["REMOTE_ADDR"] = address
         self.get, self.post = self.client.get, self.client.post
