@@ -24,6 +24,7 @@ CHECKOUT = Path(__file__).parents[2]
 # Emulation is too slow for these lines of the manual, so they are run in the tree before it boots.
 NATIVE = re.compile(r" -m venv |/pip install | demo ")
 NEW = "new=/opt/warnd-new"
+TRIAL = "/srv/trial"  # in the guest: the source of each version, and what is set aside
 SITES = "Cutting", "Bridge", "Tunnel"
 SETTINGS = """\
 timezone = "UTC"
@@ -52,11 +53,11 @@ status = "exercise"
 folder = "/srv/www/cap"
 url = "https://example.org/cap"
 """
-MAIL_UNIT = """\
+MAIL_UNIT = f"""\
 [Unit]
 Before=warnd.service
 [Service]
-ExecStart=/usr/bin/python3 /root/new/tests/install/mail_server.py
+ExecStart=/usr/bin/python3 {TRIAL}/new/tests/install/mail_server.py
 [Install]
 WantedBy=multi-user.target
 """
@@ -64,14 +65,15 @@ WantedBy=multi-user.target
 
 def manual(guest, page):
     """Give each block of shell commands on a page, as a list of lines."""
-    text = (guest.tree / "root" / page).read_text()
+    text = guest.on_host(f"{TRIAL}/{page}").read_text()
     return [block.splitlines() for block in re.findall(r"(?s)```sh\n(.*?)```", text)]
 
 
 def follow(guest, lines, version, native=False):
     """Run those of the manual's lines that belong in the tree, or else those for the guest."""
     chosen = [line for line in lines if bool(NATIVE.search(line)) == native]
-    script = [f"cd /root/{version}", NEW, *(line for line in chosen if not line.startswith("new="))]
+    script = [f"cd {TRIAL}/{version}", NEW]
+    script += [line for line in chosen if not line.startswith("new=")]
     (guest.natively if native else guest.run)("\n".join(script))
 
 
@@ -111,7 +113,7 @@ def install_old(guest):
     guest.prepare()
     guest.add_unit("trial-mail", MAIL_UNIT)
     installing = manual(guest, "old/deploy/README.md")[0]
-    guest.natively("\n".join(["cd /root/old", *installing]))
+    guest.natively("\n".join([f"cd {TRIAL}/old", *installing]))
     guest.write("/etc/warnd/warnd.toml", SETTINGS)
     guest.write("/etc/warnd/credentials/smtp", "trial\n")
     for site in SITES:
@@ -209,12 +211,13 @@ def install_afresh(guest):
     guest.run(
         "journalctl -u warnd -o short-iso --no-hostname\n"
         "systemctl disable --now warnd; userdel warnd; : > /srv/mail.log\n"
-        "mv /var/cache/warnd/warnd /root/compiled; sed -i '$d' /srv/gauges/*.csv\n"
+        f"mv /var/cache/warnd/warnd {TRIAL}/compiled; sed -i '$d' /srv/gauges/*.csv\n"
         "rm -r /etc/warnd /var/lib/warnd /var/cache/warnd /run/warnd /usr/local/bin/warnd\n"
         f"{NEW}; rm -r /opt/warnd; ln -s $new /opt/warnd"
     )
     follow(guest, installing, "new")
-    guest.run("mv /root/compiled /var/cache/warnd/warnd; chown -R warnd: /var/cache/warnd/warnd")
+    guest.run(f"mv {TRIAL}/compiled /var/cache/warnd/warnd")
+    guest.run("chown -R warnd: /var/cache/warnd/warnd")
     guest.put("/srv/gauges/Cutting.xlsx", stormy_workbook())
     guest.put("/etc/warnd/credentials/smtp", b"trial")
     settings = SETTINGS.replace("Cutting.csv", "Cutting.xlsx")
@@ -246,8 +249,8 @@ def finish(guest):
 def fetch(guest, old, mirror):
     guest.bootstrap(mirror)
     for version, commit in ("old", old), ("new", "HEAD"):
-        source = guest.tree / "root" / version
-        source.mkdir()
+        source = guest.on_host(f"{TRIAL}/{version}")
+        source.mkdir(parents=True)
         archive = subprocess.check_output(["git", "archive", commit], cwd=CHECKOUT)
         subprocess.run(["tar", "-xC", source], input=archive, check=True)
         wheels = ["--dest", guest.tree / "srv/wheels", "-c", source / "deploy/constraints.txt"]

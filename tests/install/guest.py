@@ -34,8 +34,11 @@ class Guest:
         words = ["debootstrap", "--variant=minbase", include, "bookworm", self.tree]
         subprocess.run([*words, *filter(None, [mirror])], check=True)
 
+    def on_host(self, path):
+        return self.tree / path.lstrip("/")
+
     def write(self, path, text):
-        file = self.tree / path.lstrip("/")
+        file = self.on_host(path)
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(text)
 
