@@ -296,3 +296,14 @@ def test_an_override_that_ends_under_a_clock_far_ahead_leaves_what_was_told(stat
     assert WORSE not in station.cycle(0, 8.3)
     hours(station, [0] * 6 + [61, 0, 80, 80, 80])
     assert GROWN_BY_HOUR in text_of(only_mail(station, 0, 11.3))
+
+
+def test_the_first_rain_under_an_ordered_warning_is_told_with_no_earlier_value(station):
+    station.configure(ONE_SITE)
+    station.cycle(0, 6)
+    act(station, "override", "slope", "warning", "--for", "2d")
+    assert WARNING in station.cycle(0, 6.1)
+    hours(station, [0] * 6 + [61])
+    station.run_at(at(0, 7.3))
+    [worse] = [message for message in station.mail.take() if message["Subject"] == WORSE]
+    assert "61 mm" in text_of(worse) and "from 0 mm" not in text_of(worse)

@@ -436,3 +436,16 @@ def test_a_former_total_that_is_no_wetter_closes_no_gap_in_the_new_gauge(station
     level_after(1)
     # The missing hour may have had 72 mm as well, and 144 mm is a watch.
     assert level_after(5) == ("watch", 72)
+
+
+def test_a_storm_that_only_the_new_gauge_saw_is_told_although_a_later_one_was(station):
+    use(station, "main")
+    station.write("main.csv", by_days([]))
+    station.cycle(0)
+    station.write("main.csv", by_days([0, 0, 72, 0, 0]))
+    assert late_warnings(station.cycle(5)) == 1
+    station.write("other.csv", by_days([0, 0, 0, 0, 0]))
+    use(station, "other")
+    station.cycle(5, 9)
+    station.write("other.csv", by_days([96, 0, 0, 0, 0]))
+    assert "Seen late, warning level on 1 Mar 2024: The Slope" in station.cycle(5, 10)
