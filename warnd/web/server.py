@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Thread
+from typing import Any
 from urllib.parse import urlsplit
 
 from waitress import create_server
@@ -22,7 +23,7 @@ _IDLE_S = 30
 @contextmanager
 def serving(watchlist: Watchlist, clock: Clock = wall_clock) -> Iterator[Thread]:
     """Serve in the background while the block lasts."""
-    web, sockets = watchlist.settings.web, dict[int, object]()
+    web, sockets = watchlist.settings.web, dict[int, Any]()
     assert web is not None
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # it reports every busy moment
     app = create_app(watchlist, clock)
@@ -51,6 +52,18 @@ def serving(watchlist: Watchlist, clock: Clock = wall_clock) -> Iterator[Thread]
         yield thread
     finally:
         server.task_dispatcher.shutdown()
-        waker = next(one for one in sockets.values() if hasattr(one, "pull_trigger"))
-        waker.pull_trigger(lambda: close_all(sockets))
-        thread.join(_IDLE_S)
+        _stop(thread, sockets)
+
+
+def _stop(thread: Thread, sockets: dict[int, Any]) -> None:
+    """The loop ends once it has no socket. They are closed after it, as one of them wakes it."""
+    taken: dict[int, Any] = {}
+
+    def take_sockets() -> None:
+        taken.update(sockets)
+        sockets.clear()
+
+    waker = next(one for one in list(sockets.values()) if hasattr(one, "pull_trigger"))
+    waker.pull_trigger(take_sockets)
+    thread.join(_IDLE_S)
+    close_all(taken)
