@@ -1,7 +1,7 @@
 """Days and hours by the calendar. It shares no code with warnd."""
 
 from datetime import date, datetime, timedelta
-from functools import cache
+from functools import cache, lru_cache
 from zoneinfo import ZoneInfo
 
 MINUTE_S, HOUR_S, DAY_S = 60, 3_600, 86_400
@@ -22,6 +22,7 @@ def local(instant_s, zone=LOCAL):
     return datetime.fromtimestamp(instant_s, ZoneInfo(zone))
 
 
+@lru_cache(maxsize=50_000)
 def day_at(instant_s, zone=LOCAL):
     return (local(instant_s, zone).date() - _EPOCH).days
 

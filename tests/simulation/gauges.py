@@ -2,6 +2,7 @@
 
 import os
 from collections import deque
+from functools import lru_cache
 from typing import NamedTuple
 
 from tests.simulation.days import DAY_S, HOUR_S, MINUTE_S, date_of, day_at, hours_s, local, start_s
@@ -71,6 +72,12 @@ def survivors(rows, death):
             yield row._replace(written_s=death.stop_s)
 
 
+@lru_cache(maxsize=5_000)
+def _line(period_s, rain_um, daily):
+    stamp = f"{local(period_s):%Y-%m-%d}" if daily else f"{local(period_s):%Y-%m-%d %H:%M}"
+    return f"{stamp},{rain_um / 1000}\n"
+
+
 class Gauge:
     """Writes a file a month or, if `is_short`, one file that holds only its last two days."""
 
@@ -115,11 +122,8 @@ class Gauge:
 
     def _text(self, table):
         daily = self.name == "hand"
-        lines = ["date,rain_mm" if daily else "time,rain_mm"]
-        for period_s, row in sorted(table.items()):
-            stamp = f"{local(period_s):%Y-%m-%d}" if daily else f"{local(period_s):%Y-%m-%d %H:%M}"
-            lines.append(f"{stamp},{row.rain_um / 1000}")
-        return "\n".join([*lines, ""])
+        lines = (_line(period_s, row.rain_um, daily) for period_s, row in sorted(table.items()))
+        return "".join(["date,rain_mm\n" if daily else "time,rain_mm\n", *lines])
 
     def _put(self, files):
         for name, (text, written_s) in files.items():

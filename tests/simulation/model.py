@@ -1,8 +1,9 @@
 """What the promises say of one site under FT185's rules. It shares no code with warnd."""
 
-from functools import cache
+from functools import cache, lru_cache, partial
 from itertools import accumulate
 from math import inf
+from operator import sub
 from typing import NamedTuple
 
 from tests.simulation.days import DAY_S, HOUR_S, day_at, hours_s, start_s
@@ -39,12 +40,18 @@ def rolling_um(pack, hours_um, first_s, stop_s):
     """The indicators as each of some hours ends, given a function from day to hours."""
     days = range(day_at(first_s) - _LOOKBACK_DAYS - 1, day_at(stop_s) + 1)
     sums = [0, *accumulate(um for day in days for um in hours_um(day))]
-    ends = enumerate(range(start_s(days.start) // HOUR_S - 1, stop_s // HOUR_S))
-    return {
-        hour: {name: round(sums[end] - sums[end - n]) for name, n in pack.window_hours.items()}
-        for end, hour in ends
-        if hour * HOUR_S >= first_s
-    }
+    hours = range(first_s // HOUR_S, stop_s // HOUR_S)
+    first = hours.start + 1 - start_s(days.start) // HOUR_S
+    ends_um = sums[first : first + len(hours)]
+    windows = (map(round, map(sub, ends_um, sums[first - n :])) for n in pack.window_hours.values())
+    values = map(partial(_named, tuple(pack.window_hours)), *windows)
+    return dict(zip(hours, values, strict=True))
+
+
+@lru_cache(maxsize=50_000)
+def _named(names, *values_um):
+    """Each cycle looks again at 50 days of hours, of which few have changed."""
+    return dict(zip(names, values_um, strict=True))
 
 
 def level_of(values_um):
