@@ -127,6 +127,16 @@ def test_a_total_so_far_stays_unfinished_if_the_gauge_then_skips_a_day(station):
     assert level_at(station, 4, 1) == "warning"
 
 
+def test_a_skipped_day_is_as_wet_as_the_total_so_far_before_it(station):
+    """Day 1 had 110 mm when the gauge failed. With as much on day 2, that is 220 mm."""
+    station.rain([0])
+    station.cycle(1, 0.5)
+    station.rain([0, 110])
+    assert level_at(station, 1, 10) == "warning"
+    station.rain([0, 110, None, 0])
+    assert level_at(station, 4, 1) == "warning"
+
+
 def test_an_edit_that_moves_the_rows_back_an_hour_revives_no_warning(station):
     log(station, STORM)
     station.cycle(1, 0.3)

@@ -254,13 +254,20 @@ def fill_gaps(arrays: RainArrays, first_day: int, today: int) -> int:
 
 @inner_loop
 def _fill(arrays: RainArrays, first_day: int, stop_day: int, daily_um: int) -> None:
-    """Add `daily_um` to each of these days, in proportion to the part of it that is missing."""
+    """Add `daily_um` to each of these days, in proportion to the part of it that is missing.
+
+    A day with no reading at all is no drier than a total so far among them, either.
+    """
+    wettest_um = daily_um
+    for day in range(first_day, stop_day):
+        wettest_um = max(wettest_um, arrays.days[day]["rain_um"])
     for day in range(first_day, stop_day):
         site_day = arrays.days[day]
         filled_um = site_day["rain_um"]
         if site_day["flags"] & GAP:
             length_s = arrays.day_starts_s[day + 1] - arrays.day_starts_s[day]
-            filled_um += daily_um * max(site_day["due_s"] - site_day["covered_s"], 0) // length_s
+            assumed_um = daily_um if site_day["covered_s"] > 0 else wettest_um
+            filled_um += assumed_um * max(site_day["due_s"] - site_day["covered_s"], 0) // length_s
         site_day["lowering_um"] = max(filled_um, site_day["bridged_um"])
 
 
