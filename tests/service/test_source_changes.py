@@ -4,6 +4,7 @@ from unittest.mock import patch
 
 import pytest
 
+from tests.engine.test_evidence import level_at
 from tests.support.station import DRY_MONTH, ONE_SITE, at, daily_csv, hourly_csv
 
 GAUGES = '[gauges.other]\npath = "other.csv"\n[gauges.third]\npath = "third.csv"\n'
@@ -74,6 +75,36 @@ def test_after_an_edit_a_day_with_hours_missing_lowers_no_level(station):
     assert cr14_at(station, 2, 23.3)[0] == "warning"
     station.write("other.csv", hourly_csv(hours_mm))
     assert cr14_at(station, 3, 0.3)[0] == "normal"
+
+
+def test_after_an_edit_one_observed_day_is_enough_though_it_has_only_23_readings(station):
+    station.write("own.toml", 'hold_hours = 24\n[levels]\nwarning = "rain1h >= 30"')
+    use(station, "main", rules="own.toml")
+    station.write("main.csv", hourly_csv([0] * 24 * 20 + [0, 35], -20))
+    assert level_at(station, 0, 2.2) == "warning"
+    use(station, "other", rules="own.toml")
+    station.cycle(0, 2.5)
+    hours_mm = [0] * 30 + [None] + [0] * 17
+    station.write("other.csv", hourly_csv(hours_mm[:47]))
+    assert level_at(station, 1, 23.3) == "warning"
+    station.write("other.csv", hourly_csv(hours_mm))
+    assert level_at(station, 2, 0.3) == "normal"
+
+
+def test_the_day_of_an_edit_is_not_kept_if_the_new_sources_have_all_of_it(station):
+    """Kept, day 2 would cut the five days that `other` lacks to one, as wet as day 0: 240 mm."""
+    storm_mm = [0] * 24 * 20 + [5] * 24
+    use(station, "third", "main")
+    station.rain([0, 0])
+    station.write("other.csv", hourly_csv(storm_mm, -20))
+    station.write("third.csv", hourly_csv([0] * (24 * 22 + 9), -20))
+    station.cycle(2, 9.2)
+    use(station, "other", "third")
+    assert cr14_at(station, 2, 9.3) == ("warning", 120)
+    station.rain([0, 0, 0])
+    station.write("other.csv", hourly_csv(storm_mm + [None] * 24 * 5 + [0] * 24, -20))
+    station.write("third.csv", hourly_csv([0] * 24 * 27, -20))
+    assert cr14_at(station, 7, 0.3) == ("normal", 120)
 
 
 def test_the_past_of_a_wrong_dry_gauge_hides_no_rain_of_the_right_one(station):

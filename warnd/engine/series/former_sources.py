@@ -70,16 +70,17 @@ def _kept(
     old = _days_before(former, first_day, until_s)
     new = _days_before(_without_totals_across(record, until_s), first_day, until_s)
     felt = np.arange(len(old.days)) >= len(old.days) - 2 - days_felt  # they end with tomorrow
+    # The day of the change is compared again, with what fell after the change too.
+    uncut = _days_before(record, first_day, int(old.day_starts_s[-2]))
+    lacks_hours = uncut.days["covered_s"][: len(old.days)] < np.diff(old.day_starts_s)
     # A fallback's total leaves a short gap uncovered, though it tells as much of the day.
     daily = new.daily_values
     has_total = (daily["present"] & ~daily["passed_over"] & (daily["running_s"] == 0)).any(axis=0)
-    fuller = (old.days["covered_s"] > new.days["covered_s"]) & ~has_total
+    fuller = (old.days["covered_s"] > new.days["covered_s"]) & lacks_hours & ~has_total
 
     def tells_more(more_um: NDArray[np.integer]) -> NDArray[np.bool_]:
         return (felt & (more_um > 0)) | (fuller & (more_um >= 0))
 
-    # The day of the change is compared again, with what fell after the change too.
-    uncut = _days_before(record, first_day, int(old.day_starts_s[-2]))
     wetter = tells_more(old.days["rain_um"] - new.days["rain_um"])
     wetter |= felt & (old.days["rain_um"] > uncut.days["rain_um"][: len(old.days)])
     wetter_hours = tells_more(_more_in_measured_slots_um(old, new))

@@ -139,21 +139,22 @@ def _awaits_feed(
 def _just_changed(
     records: SiteRecords, site: WatchedSite, site_levels: SiteLevels, now_s: int
 ) -> bool:
-    """Whether a day is still judged from before the site's sources were last edited.
+    """Whether a level is still judged from before the site's sources were last edited.
 
     Moving midnight can cut a storm in two, and a slip in a unit can shrink it. Neither is evidence.
     """
     series, clock_s = site_levels.series, int(site_levels.series.moments["clock_s"][-1])
-    first_day = int(series.day_of(series.moments["first_judged"][-1]))
+    first_judged = max(int(series.moments["first_judged"][-1]), 0)
+    judged_from_s = int(series.times.start_s(first_judged))
     if series.rolls:  # however short the hold is
         ended = max(site.calendar.day_at(max(clock_s, 0)) - series.first_day, 0)
         observed = np.flatnonzero(series.days["flags"][:ended] & OBSERVED)
         newest = int(observed.max(initial=ended - PATCHY_DAYS))
-        first_day = min(first_day, series.first_day + newest)
-    changes_s = [change.at_s or now_s for change in records.changes(site, first_day)]
+        judged_from_s = min(judged_from_s, site.calendar.start_s(series.first_day + newest))
+    changes = records.changes(site, site.calendar.day_at(judged_from_s))
     # The clock may since have been set back, or have been far ahead at the edit.
     latest_s = max(now_s, clock_s + TAKEOVER_S)
-    return any(site.calendar.start_s(first_day) < at_s <= latest_s for at_s in changes_s)
+    return any(judged_from_s < (change.at_s or now_s) <= latest_s for change in changes)
 
 
 def context_days(site: WatchedSite) -> int:
