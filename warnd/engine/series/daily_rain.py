@@ -13,9 +13,10 @@ from warnd.engine.series.rain_arrays import (
     SHORT_GAP_S,
     RainArrays,
     day_of,
+    is_unsummed,
     outranks_total,
-    placed_slots,
     slots_between,
+    unsummed_slots,
 )
 
 _ANY_UM = 2**31 - 1
@@ -27,10 +28,11 @@ def choose_sources(arrays: RainArrays, day: int, overdue: int) -> None:
 
     `overdue` has a bit for each source that is overdue.
     """
-    first, stop = placed_slots(arrays, day)
+    first, stop = unsummed_slots(arrays, day)
     for index in range(first, stop):
         arrays.slot_source[index] = NONE
-    daily_source, covered_s = NONE, 0
+    daily_source = NONE
+    covered_s = 0 if is_unsummed(arrays, day) else arrays.days[day]["slots_covered_s"]
     for source in range(len(arrays.sources)):
         daily = arrays.daily_values[source, day]
         if daily["passed_over"]:
@@ -83,8 +85,9 @@ def _unseen_um(arrays: RainArrays, source: int, day: int, overdue: int) -> int:
 def add_up(arrays: RainArrays, day: int) -> None:
     """Total a day, once the sources of it and its neighbours have been chosen."""
     site_day = arrays.days[day]
-    site_day["rain_um"] = site_day["covered_s"] = site_day["first_covered_s"] = 0
-    site_day["sources"] = site_day["flags"] = 0
+    if is_unsummed(arrays, day):
+        site_day["rain_um"] = site_day["covered_s"] = site_day["first_covered_s"] = 0
+        site_day["sources"] = site_day["flags"] = 0
     site_day["total_source"], daily_source = NONE, site_day["daily_source"]
     beyond_um = _add_slots(arrays, day)
     if daily_source != NONE:
@@ -110,7 +113,7 @@ def _add_slots(arrays: RainArrays, day: int) -> int:
     """Count the slots that outrank any daily value; return its source's rain outside it."""
     site_day = arrays.days[day]
     daily_source, beyond_um = site_day["daily_source"], 0
-    first, stop = placed_slots(arrays, day)
+    first, stop = unsummed_slots(arrays, day)
     for index in range(first, stop):
         source, arrays.counted_um[index] = arrays.slot_source[index], NONE
         if source == NONE or (daily_source != NONE and source > daily_source):

@@ -204,7 +204,7 @@ def _place_daily(arrays: RainArrays, source: int, reading: np.void, hindsight: b
     day_count = (reading["length_s"] + HALF_DAY_S) // DAY_S
     last_day = day_counted(arrays, reading)
     first_day = last_day - day_count + 1
-    arrays.frontier[0]["has_daily"] = True
+    arrays.frontier[0]["has_daily"], arrays.frontier[0]["summed"] = True, 0
     for day in range(max(first_day, 0), min(last_day + 1, len(arrays.days))):
         daily = arrays.daily_values[source, day]
         start_s = end_s - (last_day - day + 1) * DAY_S

@@ -116,6 +116,7 @@ STEP = np.dtype(
 FRONTIER = np.dtype(
     [
         ("placed", "i8"),  # no sub-daily reading has touched this slot, or any later one
+        ("summed", "i8"),  # the days' totals hold the slots before this one, as they still stand
         ("stale", "i8"),  # the first slot whose step may be out of date
         ("has_daily", "?"),  # a daily value has been placed, which ties a day's slots together
     ],
@@ -210,9 +211,25 @@ def placed_slots(arrays: RainArrays, day: int) -> tuple[int, int]:
 
 
 @inner_loop
+def unsummed_slots(arrays: RainArrays, day: int) -> tuple[int, int]:
+    """As `placed_slots`, without those that the day's total already holds."""
+    first, stop = placed_slots(arrays, day)
+    return max(first, arrays.frontier[0]["summed"]), stop
+
+
+@inner_loop
+def is_unsummed(arrays: RainArrays, day: int) -> bool:
+    """Whether a day must be totalled from its start, rather than added to."""
+    return first_slot(arrays, day) >= arrays.frontier[0]["summed"]
+
+
+@inner_loop
 def mark_stale(arrays: RainArrays, slot: int) -> None:
-    """Have the steps from a slot on worked out again. Whoever changes a slot must call this."""
-    arrays.frontier[0]["stale"] = min(arrays.frontier[0]["stale"], slot)
+    """Have all that rests on a slot worked out again. Whoever changes a slot must call this."""
+    frontier = arrays.frontier[0]
+    frontier["stale"] = min(frontier["stale"], slot)
+    if slot < frontier["summed"]:
+        frontier["summed"] = 0
 
 
 @inner_loop

@@ -110,6 +110,11 @@ class StepTimes(NamedTuple):
             return np.asarray(position)
         return np.searchsorted(self.day_starts_s, self.start_s(position), "right") - 1
 
+    def days_of_all(self) -> NDArray[np.int32]:
+        """As `day_of`, for every step in order, which needs no search."""
+        firsts = self.position_at(self.day_starts_s - 1) + 1
+        return np.arange(len(firsts) - 1, dtype=np.int32).repeat(np.diff(firsts))
+
 
 @dataclass(frozen=True)
 class Series:
@@ -167,7 +172,7 @@ def build_series(record: SiteRecord, span: TimeSpan, needs: SeriesNeeds) -> Seri
     moments, count = output.moments, output.moments["revision_count"][-1]
     times = StepTimes(arrays.day_starts_s, arrays.slot_s if arrays.rolls else DAY_S)
     position, timed = output.position[:count], output.timed[:count]
-    day = (span.first_day + times.day_of(position)).astype(np.int32, copy=False)
+    day = np.int32(span.first_day) + (times.days_of_all()[position] if arrays.rolls else position)
     ground = _ground_values(record.grounds, needs, moments, times, position)
     return Series(
         span.first_day,

@@ -45,7 +45,14 @@ from warnd.engine.series.failed_sources import (
 )
 from warnd.engine.series.gaps import bridge_gaps, fill_gaps, first_judged_day, flag_day
 from warnd.engine.series.placing import day_counted, place_reading
-from warnd.engine.series.rain_arrays import NONE, RainArrays, StructuredArray, day_at, day_of
+from warnd.engine.series.rain_arrays import (
+    NONE,
+    RainArrays,
+    StructuredArray,
+    day_at,
+    day_of,
+    placed_slots,
+)
 from warnd.engine.series.steps import (
     days_as_steps,
     first_judged_step,
@@ -230,6 +237,8 @@ def _update_days(
     for day in range(first_day, last_day + 1):
         if not flag_day(arrays, day, now_s):
             unsettled = min(unsettled, day)
+    if not arrays.frontier[0]["has_daily"]:
+        arrays.frontier[0]["summed"] = placed_slots(arrays, last_day)[1]
     return first_day, unsettled
 
 
