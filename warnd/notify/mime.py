@@ -2,14 +2,23 @@
 
 from datetime import UTC, datetime
 from email.header import Header
+from email.headerregistry import HeaderRegistry
 from email.message import EmailMessage
 from email.policy import SMTP
 from email.utils import format_datetime, parseaddr
+from functools import cache
 
 from warnd.core.levels import Level
 from warnd.core.messages import Kind, Message
 
-_SEVEN_BIT = SMTP.clone(cte_type="7bit", refold_source="none")
+
+class _Headers(HeaderRegistry):
+    """Makes the class of each header once, where the library makes it anew for every message."""
+
+    __getitem__ = cache(HeaderRegistry.__getitem__)
+
+
+_SEVEN_BIT = SMTP.clone(cte_type="7bit", refold_source="none", header_factory=_Headers())
 
 
 def as_email(message: Message, sender: str, address: str, token: str) -> EmailMessage:
