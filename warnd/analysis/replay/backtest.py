@@ -44,7 +44,7 @@ from warnd.engine.series.record import SiteRecord
 from warnd.service.sites.assessment import steps_a_day
 from warnd.service.sites.watchlist import WatchedSite
 
-_STEPS_AT_ONCE = 20_000
+_STEPS_AT_ONCE = 80_000
 _STEPS_WORTH_THREADS = 1_500  # with fewer, they spend longer waiting for each other than they save
 # Where each site's days are wanted, no more than these wait in memory for their turn.
 _SITES_WITH_DAYS = 500
