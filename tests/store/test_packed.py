@@ -42,7 +42,7 @@ def test_any_readings_and_origins_come_back_as_they_went_in(tmp_path, seed):
         assert packed.load(store, 1, -(2**40)).tolist() == every.tolist()
         since_s = int(np.median(ends_s(every)))
         assert packed.load(store, 1, since_s).tolist() == every[ends_s(every) > since_s].tolist()
-        found = zip(*packed.load_origins(store, 1, -(2**40)), strict=True)
+        found = zip(*packed.unpack(store, 1, -(2**40)).origins, strict=True)
         assert origins == {n: (name, None if np.isnan(s) else s, at) for n, name, s, at in found}
         assert readings.origins(store, list(origins)) == {n: o.name for n, o in origins.items()}
 

@@ -40,9 +40,10 @@ def _readings(
         if pack.first_start_s >= stop_s:
             continue
         yield pack.first_arrival, -1, ()  # so that it is not unpacked before its turn
-        rows, origins = pack.unpacked()
+        content = packed.Unpacked([pack])
+        rows = content.readings
         rows = rows[(rows["start_s"] >= first_s) & (rows["start_s"] < stop_s)]
-        origins = origins.of_arrivals(rows["arrival"])
+        origins = content.origins.of_arrivals(rows["arrival"])
         start, end, arrived = (
             np.datetime_as_string(at_s.astype("datetime64[s]"), timezone="UTC").tolist()
             for at_s in (rows["start_s"], ends_s(rows), rows["arrived_s"])

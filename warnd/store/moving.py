@@ -65,5 +65,5 @@ def copy_sources(store: Store, scratch: Store, names: Collection[str]) -> None:
             source = find_source(store, name)
             assert source
             scratch.execute(f"INSERT INTO sources VALUES ({', '.join('?' * len(source))})", *source)
-            readings, origins = packed.load(store, source.id), packed.load_origins(store, source.id)
-            packed.append(scratch, source.id, readings, origins)
+            content = packed.unpack(store, source.id)
+            packed.append(scratch, source.id, content.readings, content.origins)

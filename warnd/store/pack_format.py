@@ -111,6 +111,11 @@ def decode_readings(packs: Sequence[bytes]) -> Readings:
     return readings
 
 
+def reading_count(pack: bytes) -> int:
+    """Tell how many readings a pack has, without decoding them."""
+    return _COUNTS.unpack(zlib.decompressobj().decompress(pack, _COUNTS.size))[1]
+
+
 def encode_origins(readings: Readings, origins: Origins) -> bytes:
     """Compress the origins of one or more readings."""
     arrivals, arrived_bits = _arrivals(readings)

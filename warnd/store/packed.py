@@ -6,7 +6,9 @@ enough to be sealed. A sealed pack never changes. `pack_format` says what is in 
 
 import sqlite3
 import zlib
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +23,7 @@ from warnd.store.pack_format import (
     decode_readings,
     encode_origins,
     encode_readings,
+    reading_count,
 )
 
 COPIES = PACKS, SPARE_PACKS = "packs", "spare_packs"
@@ -57,37 +60,47 @@ class Pack(NamedTuple):
         is_whole = isinstance(self.readings, bytes) and isinstance(self.origins, bytes)
         return is_whole and self.checksum == self.checksummed().checksum
 
-    def unpacked(self) -> tuple[Readings, Origins]:
-        """Give its readings and their origins."""
-        readings = decode_readings([self.readings])
-        return readings, decode_origins(readings, self.origins)
-
     def checksummed(self) -> "Pack":
         """Give it the checksum of its content."""
         checksum = zlib.crc32(self.readings, zlib.crc32(b"%r" % (self[1:6],)))
         return Pack(*self[:6], zlib.crc32(self.origins, checksum), *self[7:])
 
 
-def load(
+class Unpacked:
+    """The content of some packs of one source. Origins are decoded only if they are wanted."""
+
+    def __init__(self, packs: Sequence[Pack], since_s: int = LONG_AGO_S) -> None:
+        self._packs, self._all = packs, decode_readings([pack.readings for pack in packs])
+        wanted = ends_s(self._all) > since_s
+        self.readings = self._all if wanted.all() else self._all.compress(wanted)
+
+    @cached_property
+    def origins(self) -> Origins:
+        """The origins of the readings, and of a few before them."""
+        edges = accumulate((reading_count(pack.readings) for pack in self._packs), initial=0)
+        parts = [
+            decode_origins(self._all[first:stop], pack.origins)
+            for pack, (first, stop) in zip(self._packs, pairwise(edges), strict=True)
+        ]
+        return parts[0] if len(parts) == 1 else Origins.joined(parts)
+
+
+def unpack(
     store: Connection, source_id: int, since_s: int = LONG_AGO_S, *, despite_loss: bool = False
-) -> Readings:
+) -> Unpacked:
     """Load every version of a source's readings that end after `since_s`, in order of arrival.
 
     Raises LostReadings if some cannot be read, unless `despite_loss` leaves those out; and
     sqlite3.DatabaseError if the newest pack is missing, which a repair may cure.
     """
-    packs = _sound_packs(store, source_id, since_s, despite_loss)
-    readings = decode_readings([pack.readings for pack in packs])
-    wanted = ends_s(readings) > since_s
-    return readings if wanted.all() else readings.compress(wanted)
+    return Unpacked(_sound_packs(store, source_id, since_s, despite_loss), since_s)
 
 
-def load_origins(
+def load(
     store: Connection, source_id: int, since_s: int = LONG_AGO_S, *, despite_loss: bool = False
-) -> Origins:
-    """Load the origins of the readings that `load` gives, and of a few before them."""
-    packs = _sound_packs(store, source_id, since_s, despite_loss)
-    return Origins.joined([pack.unpacked()[1] for pack in packs])
+) -> Readings:
+    """As `unpack`, where only the readings are wanted."""
+    return unpack(store, source_id, since_s, despite_loss=despite_loss).readings
 
 
 def origins_near(store: Connection, first_arrival: int, last_arrival: int) -> Iterator[Origins]:
@@ -96,7 +109,7 @@ def origins_near(store: Connection, first_arrival: int, last_arrival: int) -> It
     sql = f"{sql.format('', '<')} UNION ALL {sql.format('INDEXED BY packs_by_time', '>')}"
     for pack_id in store.column(sql, first_arrival, last_arrival):
         if pack := sound_copy(store, pack_id):
-            yield pack.unpacked()[1]
+            yield Unpacked([pack]).origins
 
 
 def pack_ids(store: Connection, source_id: int, since_s: int = LONG_AGO_S) -> list[int]:
@@ -121,9 +134,9 @@ def loss(store: Connection, source_id: int) -> LostReadings:
 def append(store: Connection, source_id: int, readings: Readings, origins: Origins) -> None:
     """Add readings to a source's packs, filling its open pack first."""
     if last := sound_copy(store, -source_id):
-        earlier, earlier_origins = last.unpacked()
-        readings = np.concatenate([earlier, readings], dtype=READING)
-        origins = Origins.joined([earlier_origins, origins])
+        earlier = Unpacked([last])
+        readings = np.concatenate([earlier.readings, readings], dtype=READING)
+        origins = Origins.joined([earlier.origins, origins])
     elif store.value("SELECT 1 FROM packs WHERE id = ?", -source_id):
         # It is sealed as it is, so that its loss is not taken for a gap in the record.
         sql = "UPDATE packs SET id = ?, source = ?2, last_end_s = coalesce(last_end_s, ?) "
@@ -148,8 +161,8 @@ def take_out(
     if len(packs) < len(ids):
         raise loss(store, source_id)
     _delete(store, ids)
-    origins = Origins.joined([pack.unpacked()[1] for pack in packs])
-    return decode_readings([pack.readings for pack in packs]), origins
+    content = Unpacked(packs)
+    return content.readings, content.origins
 
 
 def write(store: Connection, pack: Pack, tables: Collection[str] = COPIES) -> None:

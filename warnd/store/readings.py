@@ -1,7 +1,7 @@
 """Sources and their readings, which are only ever added to."""
 
-from collections.abc import Callable, Collection, Mapping
-from functools import cache, partial
+from collections.abc import Collection, Mapping
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -82,22 +82,6 @@ def origins(store: Store, arrivals: Collection[int]) -> dict[int, str]:
     return found
 
 
-def written_times(store: Store, name: str, since_s: int) -> Callable[[int], float | None]:
-    """Make a function that says when an arrival's file was last changed, if it came from a file.
-
-    It serves for a source's readings that end after `since_s`.
-    """
-
-    @cache
-    def by_arrival() -> dict[int, float]:
-        source = find_source(store, name)
-        own = packed.load_origins(store, source.id, since_s) if source else Origins.of({})
-        dated = ~np.isnan(own.written_s)
-        return dict(zip(own.arrival[dated].tolist(), own.written_s[dated].tolist(), strict=True))
-
-    return lambda arrival: by_arrival().get(arrival)
-
-
 def arrivals_from(store: Store, entry_origin: str) -> list[int]:
     """List the numbers of the arrivals of one officer's entry."""
     return store.column("SELECT arrival FROM entries WHERE origin = ?", entry_origin)
@@ -127,10 +111,11 @@ def add_readings(store: Store, arrival: Arrival, by_source: Mapping[str, Reading
             source, since_s = find_source(store, name), int(offered["start_s"].min())
             source_id = source.id if source else 0
             # The loss of old readings must not keep new rain out.
-            stored = packed.load(store, source_id, since_s, despite_loss=True)
+            earlier = packed.unpack(store, source_id, since_s, despite_loss=True)
+            stored = earlier.readings
             counting = stored.compress(uncleared(stored))
             by_hand = np.isin(counting["arrival"], typed)
-            related = partial(_related, store, arrival, source_id, since_s)
+            related = partial(_related, arrival, earlier)
             form = arrival.copied, arrival.summed, arrival.only_tips
             new = new_readings_among(offered, counting, related, by_hand, *form)
             if len(new):
@@ -141,8 +126,8 @@ def add_readings(store: Store, arrival: Arrival, by_source: Mapping[str, Reading
     return added
 
 
-def _related(store: Store, arrival: Arrival, source_id: int, since_s: int) -> RelatedArrivals:
-    earlier = packed.load_origins(store, source_id, since_s, despite_loss=True)
+def _related(arrival: Arrival, stored: packed.Unpacked) -> RelatedArrivals:
+    earlier = stored.origins
     is_newer = earlier.written_s > (np.inf if arrival.written_s is None else arrival.written_s)
     own = earlier.arrival[earlier.name == arrival.origin]
     return RelatedArrivals(own.tolist(), earlier.arrival[is_newer].tolist())

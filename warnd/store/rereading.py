@@ -70,7 +70,7 @@ def make_room(
         before = _shifted(before, shift)
         stored = packed.load(store, source.id)
         counting = stored.compress(uncleared(stored))
-    origins = packed.load_origins(store, source.id)
+    origins = packed.unpack(store, source.id).origins
     edits = origins.arrival[origins.name == EDIT_ORIGIN].tolist()
     withdrawn = _withdrawn(counting, before, after, edits)
     withdrawn["imported"] = is_history(withdrawn, source, edit, stored)
@@ -192,7 +192,7 @@ def _add_under_own_origins(
 
     A file can then still change its readings, and an officer can still undo an entry.
     """
-    origins = packed.load_origins(store, source.id).of_arrivals(readings["arrival"])
+    origins = packed.unpack(store, source.id).origins.of_arrivals(readings["arrival"])
     for name, run in groupby(range(len(readings)), origins.name.__getitem__):
         places = list(run)
         written_s = float(origins.written_s[places[-1]])

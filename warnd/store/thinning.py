@@ -40,7 +40,7 @@ def first_arrived_s(store: Store, source: str) -> int | None:
     stored = find_source(store, source)
     ids = packed.pack_ids(store, stored.id) if stored else []
     first = packed.sound_copy(store, ids[0]) if ids else None
-    return int(first.unpacked()[0]["arrived_s"].min()) if first else None
+    return int(packed.Unpacked([first]).readings["arrived_s"].min()) if first else None
 
 
 def thin_issues(store: Store, source: str, cuts_s: Sequence[int]) -> None:

@@ -9,6 +9,7 @@ from warnd.core.calendar import Calendar
 from warnd.core.readings import CLEARING_RANK, Readings, ends_s
 from warnd.core.times import LONG_AGO_S
 from warnd.core.units import DAY_S, SHORTEST_DAY_S
+from warnd.engine.revisions import Values
 from warnd.engine.series.record import SiteRecord, SourceRecord, TimeSpan
 
 
@@ -42,18 +43,18 @@ def without_misread_history(readings: Readings) -> Readings:
     return readings[kept]
 
 
-def as_written(readings: Readings, written_s: Callable[[int], float | None]) -> Readings:
+def as_written(readings: Readings, written_s: Callable[[NDArray[np.int32]], Values]) -> Readings:
     """Date each daily value by when the gauge wrote it, so that a total so far shows as one.
 
     It may have been read only after its day had ended, or been entered again by an undoing.
-    `written_s` gives the date of an arrival's file.
+    `written_s` gives the dates of some arrivals' files, and NaN for one that had none.
     """
     is_daily = readings["length_s"] >= SHORTEST_DAY_S
     if not is_daily.any():
         return readings
     firsts = np.flatnonzero(np.diff(readings["arrival"], prepend=-1))  # of each arrival
-    dates_s = [written_s(arrival) or 0 for arrival in readings["arrival"][firsts].tolist()]
-    files_s = np.array(dates_s, np.int64).repeat(np.diff(firsts, append=len(readings)))
+    dates_s = np.fmax(written_s(readings["arrival"][firsts]), 0).astype(np.int64)
+    files_s = dates_s.repeat(np.diff(firsts, append=len(readings)))
     early = is_daily & (readings["start_s"] <= files_s)
     early &= files_s < np.minimum(readings["arrived_s"], ends_s(readings))
     undone_s = readings["arrived_s"][readings["rank"] == CLEARING_RANK]

@@ -7,9 +7,10 @@ from functools import cached_property
 from typing import Any, Self, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from warnd.core.readings import READING, Readings, ends_s, usable
-from warnd.core.times import LONG_AGO_S, NEVER_S
+from warnd.core.times import LONG_AGO_S
 from warnd.core.units import DAY_S
 from warnd.engine.ground import GroundConditions
 from warnd.engine.indicators.shaking import Shaking
@@ -28,7 +29,7 @@ from warnd.store.database import Store
 from warnd.store.earthquakes import last_revision, shocks_at
 from warnd.store.feeds import receipts_of
 from warnd.store.forecasts import StoredIssue, last_forecast
-from warnd.store.readings import StoredSource, all_sources, written_times
+from warnd.store.readings import StoredSource, all_sources
 
 Kept = TypeVar("Kept")
 
@@ -61,6 +62,7 @@ class SiteRecords:
         self.survey = watchlist.survey  # a cycle puts here only what is ready
         self.faults: dict[str, str] = {}  # why a site could not be scored
         self._wet_until_s: dict[int, int] = {}  # by source, in the readings last loaded
+        self._last_loaded = packed.Unpacked([])
         self._loaded_gauges: LoadedGauges = {}
         self._last_arrival: int | None = None
         self._changes = self.remembered("changes", None, lambda: SourceChanges(watchlist))
@@ -149,9 +151,11 @@ class SiteRecords:
 
     def _gauge(self, spec: RainSource, site: WatchedSite, first_day: int) -> SourceRecord:
         source = self.source(spec, site, first_day)
-        since_s = int(source.readings["start_s"].min(initial=NEVER_S))
-        written_s = written_times(self.store, spec.stored_as, since_s)
-        return source._replace(readings=as_written(source.readings, written_s))
+        return source._replace(readings=as_written(source.readings, self._written_s))
+
+    def _written_s(self, arrivals: NDArray[np.int32]) -> NDArray[np.float64]:
+        """When the files of some of the readings last loaded were written."""
+        return self._last_loaded.origins.of_arrivals(arrivals).written_s
 
     def source(self, spec: RainSource, site: WatchedSite, first_day: int) -> SourceRecord:
         """Load one source's readings from a day on, with when each was known."""
@@ -169,11 +173,12 @@ class SiteRecords:
 
     def readings(self, stored: StoredSource, since_s: int = LONG_AGO_S) -> Readings:
         """Load a source's stored readings from an instant on, in order of arrival."""
-        readings = packed.load(self.store, stored.id, since_s)
+        self._last_loaded = packed.unpack(self.store, stored.id, since_s)
+        readings = self._last_loaded.readings
         if self._last_arrival is not None:
             readings = readings[readings["arrival"] <= self._last_arrival]
         wet = usable(readings) & (readings["value"] != 0)
-        self._wet_until_s[stored.id] = int(ends_s(readings).max(initial=LONG_AGO_S, where=wet))
+        self._wet_until_s[stored.id] = int(ends_s(readings).compress(wet).max(initial=LONG_AGO_S))
         return readings
 
     def rained_since(self, stored: StoredSource, since_s: int) -> bool:
