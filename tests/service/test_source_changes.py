@@ -480,3 +480,17 @@ def test_a_storm_that_only_the_new_gauge_saw_is_told_although_a_later_one_was(st
     station.cycle(5, 9)
     station.write("other.csv", by_days([96, 0, 0, 0, 0]))
     assert "Seen late, warning level on 1 Mar 2024: The Slope" in station.cycle(5, 10)
+
+
+def test_a_warning_for_a_later_storm_hides_no_crossing_that_was_loaded_as_history(station):
+    use(station, "main")
+    station.write("main.csv", by_days([72, 0, 0]))
+    station.cycle(3)
+    for days in (4, 5):
+        station.write("main.csv", by_days([72, 0, 0, 65, 0][:days]))
+        station.cycle(days)
+    station.write("other.csv", by_days([0, 0, 0, 65, 0]))
+    use(station, "other")
+    station.cycle(5, 9)
+    station.write("other.csv", by_days([96, 0, 0, 65, 0]))
+    assert "Seen late, warning level on 1 Mar 2024: The Slope" in station.cycle(5, 10)

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from warnd.alerts.report import Dates
 from warnd.core.levels import DataState, Level
 from warnd.core.readings import READING, ends_s
-from warnd.core.times import NEVER_S
+from warnd.core.times import NEVER_S, date_of
 from warnd.core.units import DAY_S
 from warnd.engine.evaluate import EvaluationInput, SiteLevels, evaluate
 from warnd.engine.rules.pack import parse_pack
@@ -18,6 +19,7 @@ from warnd.engine.series.rain_arrays import NONE, OBSERVED
 from warnd.engine.series.record import SiteRecord, SourceRecord, TimeSpan
 from warnd.service.sites.records import SiteRecords
 from warnd.service.sites.watchlist import WatchedSite, by_pack
+from warnd.store.decisions import Decision
 from warnd.store.inquiry import decision_at, decisions_on
 
 SITES_AT_ONCE = 250
@@ -105,7 +107,7 @@ def without_readings(site: WatchedSite, now_s: int, before: PreviousCycle) -> li
 def _without_told_crossings(
     records: SiteRecords, site: WatchedSite, site_levels: SiteLevels, before: PreviousCycle
 ) -> SiteLevels:
-    """Drop each crossing that the last cycle knew of, if its level has been announced since.
+    """Drop each crossing that the last cycle knew of, if that storm has been announced.
 
     Rain kept from former sources leaves the record once the present ones are wetter, and their
     storm then looks new.
@@ -121,10 +123,21 @@ def _without_told_crossings(
         known = then.rule_levels[(first_s <= steps_s) & (steps_s < min(stop_s, before.at_s))]
         standing = decision_at(records.store, site.id, first_s)
         since = [standing, *decisions_on(records.store, site.id, first_s, NEVER_S)]
-        return known.max(initial=0) >= level and any(one and one.level >= level for one in since)
+        dates = date_of(int(series.day_of(first))), date_of(int(series.day_of(last)))
+        told = (one and _tells_of(one, level, dates, stop_s) for one in since)
+        return known.max(initial=0) >= level and any(told)
 
     is_news = [not was_told(*one) for one in crossings[["first", "last", "level"]].tolist()]
     return replace(site_levels, crossings=crossings[is_news])
+
+
+def _tells_of(decision: Decision, level: int, dates: Dates, end_s: int) -> bool:
+    """Whether a decision had a level in force before a storm's end, or later named its dates."""
+    report, (first, last) = decision.parsed().report, dates
+    if report.crossing and report.crossing[0] <= last and first <= report.crossing[1]:
+        return decision.level >= level
+    is_named = report.met_on is not None and first <= report.met_on <= last
+    return Level.named(report.level) >= level and (decision.at_s <= end_s or is_named)
 
 
 def _awaits_feed(
