@@ -154,8 +154,10 @@ class SiteRecords:
         return source._replace(readings=as_written(source.readings, self._written_s))
 
     def _written_s(self, arrivals: NDArray[np.int32]) -> NDArray[np.float64]:
-        """When the files of some of the readings last loaded were written."""
-        return self._last_loaded.origins.of_arrivals(arrivals).written_s
+        """When the files of the readings last loaded were written. A preview's entry has none."""
+        origins = self._last_loaded.origins
+        dates_s = dict(zip(origins.arrival.tolist(), origins.written_s.tolist(), strict=True))
+        return np.array([dates_s.get(arrival, np.nan) for arrival in arrivals.tolist()])
 
     def source(self, spec: RainSource, site: WatchedSite, first_day: int) -> SourceRecord:
         """Load one source's readings from a day on, with when each was known."""
