@@ -9,16 +9,15 @@ import socket
 import sqlite3
 import subprocess
 import sys
-import tarfile
 import zlib
 from contextlib import closing
-from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
 import pytest
 
 from tests.support.damage import database_of, overwrite, query
+from tests.upgrade.release import unpack_release
 from warnd.core.errors import InputError
 from warnd.core.times import wall_clock
 from warnd.service.health.startup import guarded
@@ -37,8 +36,7 @@ with sole_instance(pathlib.Path(sys.argv[1])):
 @pytest.fixture
 def old(station):
     """The database of 0.1.0."""
-    with tarfile.open(Path(__file__).with_name("release-0.1.0.tar.xz")) as tar:
-        tar.extractall(station.folder, filter="data")
+    unpack_release(station.folder)
     return database_of(station)
 
 

@@ -5,8 +5,6 @@ make_fixture.py tells their story. It ends at 07:36 on day 1, in a storm.
 
 import csv
 import re
-import tarfile
-from pathlib import Path
 
 import pytest
 
@@ -14,6 +12,7 @@ from tests.support.commands import warnd
 from tests.support.console import Visitor, give_login
 from tests.support.damage import database_of, query
 from tests.support.station import at, hourly_csv, read_rows
+from tests.upgrade.release import unpack_release
 
 MADE_IN = "/srv/warnd"
 LEVELS = dict.fromkeys(["road", "slope", "works", "cut", "local", "trees"], "warning")
@@ -22,8 +21,7 @@ LEVELS["bank"] = "watch"
 
 @pytest.fixture(params=["in place", "moved"])
 def upgraded(station, request):
-    with tarfile.open(Path(__file__).with_name("release-0.1.0.tar.xz")) as tar:
-        tar.extractall(station.folder, filter="data")
+    unpack_release(station.folder)
     settings = station.config.read_text()
     station.config.write_text(re.sub(r"port = \d+", f"port = {station.mail.port}", settings))
     if request.param == "in place":
