@@ -79,9 +79,7 @@ class Rainfall:
                 if self.is_short_gap(missing_s, day):
                     room_um = sum(self.beside_um(hour_s) for hour_s in missing_s)
                     total_um = min(total_um, seen_um + room_um)
-                read_s = record.cut_short_s.get(start_s(day, self.zone), inf)
-                untold_s = [s for s in missing_s if s + HOUR_S > read_s and not self.records[1:]]
-                return max(seen_um, total_um), untold_s
+                return max(seen_um, total_um), []
         return seen_um, missing_s
 
     def is_short_gap(self, missing_s, day):

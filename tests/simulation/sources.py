@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tests.simulation.days import DAY_S, HOUR_S, LOCAL, MINUTE_S, day_at, hours_s, start_s
 
 TAKEOVER_S = 72 * HOUR_S
-_MOST_AHEAD_S, _EARLY_S = 14 * HOUR_S, 15 * MINUTE_S
+_MOST_AHEAD_S = 14 * HOUR_S
 
 
 class Entry(NamedTuple):
@@ -27,7 +27,6 @@ class Source:
         self.is_hourly = step_s == HOUR_S
         self.reported_um, self.entries, self.last_entry_s = {}, {}, 0
         self._early, self._doubted = set(), set()
-        self._so_far_s = {}  # for each daily total so far, when it was read
 
     def end_s(self, period_s):
         if self.is_hourly:
@@ -43,10 +42,6 @@ class Source:
             if period_s > clock_s + _MOST_AHEAD_S or self.reported_um.get(period_s) == rain_um:
                 continue
             self.reported_um[period_s] = rain_um
-            self._so_far_s.pop(period_s, None)
-            is_early = not self.is_hourly and clock_s + _EARLY_S < period_s + DAY_S
-            if is_early and period_s == max(self.reported_um):
-                self._so_far_s[period_s] = max(clock_s, period_s + 1)
             if self.end_s(period_s) > clock_s:
                 self._early.add(period_s)
             if slow and not rain_um:
@@ -75,26 +70,14 @@ class Source:
                 rain_um[entry.start_s] = max(entry.rain_um, least_um)
         if before_s:
             rain_um = {period_s: um for period_s, um in rain_um.items() if period_s < before_s}
-        return Record(self, rain_um, unfinished, bool(self._doubted), self._cut_short_s(rain_um))
-
-    def _cut_short_s(self, rain_um):
-        """The totals so far after which the gauge skipped a day, and up to when each tells."""
-        entered = {entry.start_s for entry in self.entries.values()}
-        return {
-            period_s: read_s
-            for period_s, read_s in self._so_far_s.items()
-            if period_s in rain_um.keys() - entered
-            and period_s < max(rain_um)
-            and self.end_s(period_s) not in self.reported_um.keys() | rain_um.keys()
-        }
+        return Record(self, rain_um, unfinished, bool(self._doubted))
 
 
 class Record:
     """One source's readings at one instant."""
 
-    def __init__(self, source, rain_um, unfinished, has_doubts, cut_short_s):
+    def __init__(self, source, rain_um, unfinished, has_doubts):
         self.source, self.rain_um, self._periods_s = source, rain_um, sorted(rain_um)
-        self.cut_short_s = cut_short_s
         self.newest_end_s = source.end_s(self._periods_s[-1])
         finished_s = next(s for s in reversed(self._periods_s) if s not in unfinished)
         self.reported_to_s = source.end_s(finished_s)
@@ -119,17 +102,12 @@ class Record:
         if self.source.is_hourly:
             return self.rain_um.get(hour_s)
         hours = hours_s(day_at(hour_s, self.source.zone), self.source.zone)
-        is_told = hours.start in self.rain_um and hour_s < self._told_to_s(hours.start)
-        return self.rain_um[hours.start] / 24 if is_told else None
-
-    def _told_to_s(self, period_s):
-        """A period's end or, if it is cut short, the end of the hour in which it was read."""
-        return -(-self.cut_short_s.get(period_s, self.source.end_s(period_s)) // HOUR_S) * HOUR_S
+        return self.rain_um[hours.start] / 24 if hours.start in self.rain_um else None
 
     def silence(self, instant_s):
         """From the reading before a missing period to the one after, or else without end."""
         after = bisect(self._periods_s, instant_s)
-        first_s = self._told_to_s(self._periods_s[after - 1]) if after else -inf
+        first_s = self.source.end_s(self._periods_s[after - 1]) if after else -inf
         return first_s, self._periods_s[after] if after < len(self._periods_s) else inf
 
     def gap_at(self, period_s):
@@ -142,7 +120,7 @@ class Record:
             return 0, 0
         before_s, after_s = self._periods_s[after - 1 : after + 1]
         wetter_um = max(self.rain_um[before_s], self.rain_um[after_s])
-        return wetter_um, after_s - self._told_to_s(before_s)
+        return wetter_um, after_s - self.source.end_s(before_s)
 
 
 def make_sources():
