@@ -127,6 +127,19 @@ def test_a_total_so_far_stays_unfinished_if_the_gauge_then_skips_a_day(station):
     assert level_at(station, 4, 1) == "warning"
 
 
+@pytest.mark.parametrize(("ahead_h", "level"), [(0, "watch"), (15, "warning")])
+def test_a_file_dated_after_its_day_is_believed_once_the_clocks_agree(station, ahead_h, level):
+    """The same rain, but the 55 mm were saved 15 hours ahead of our clock, when day 1 was over."""
+    station.rain([70])
+    station.cycle(1, 0.5)
+    station.rain([70, 55])
+    os.utime(station.folder / "main.csv", (at(2, 1), at(2, 1)))
+    assert level_at(station, 1, 10) == level_at(station, 2, 7) == "warning"
+    station.rain([70, 55, None, 0])
+    os.utime(station.folder / "main.csv", (at(4, 1 + ahead_h), at(4, 1 + ahead_h)))
+    assert level_at(station, 4, 1) == level
+
+
 def test_a_skipped_day_is_as_wet_as_the_total_so_far_before_it(station):
     """Day 1 had 110 mm when the gauge failed. With as much on day 2, that is 220 mm."""
     station.rain([0])

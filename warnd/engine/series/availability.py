@@ -6,10 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from warnd.core.calendar import Calendar
-from warnd.core.readings import CLEARING_RANK, Readings, ends_s
+from warnd.core.readings import CLEARING_RANK, Readings, ends_s, usable
 from warnd.core.times import LONG_AGO_S
 from warnd.core.units import DAY_S, SHORTEST_DAY_S
 from warnd.engine.revisions import Values
+from warnd.engine.series.placing import EARLY_S
 from warnd.engine.series.record import SiteRecord, SourceRecord, TimeSpan
 
 
@@ -57,12 +58,14 @@ def as_written(readings: Readings, written_s: Callable[[NDArray[np.int32]], Valu
     files_s = dates_s.repeat(np.diff(firsts, append=len(readings)))
     early = is_daily & (readings["start_s"] <= files_s)
     early &= files_s < np.minimum(readings["arrived_s"], ends_s(readings))
+    whole = _whole_under_a_slow_clock(readings, files_s) & is_daily
     undone_s = readings["arrived_s"][readings["rank"] == CLEARING_RANK]
-    if not (early.any() or len(undone_s)):
+    if not (early.any() or whole.any() or len(undone_s)):
         return readings
 
     dated, daily = readings.copy(), np.flatnonzero(is_daily)
     dated["arrived_s"][early] = files_s[early]
+    dated["arrived_s"][whole] = ends_s(readings[whole])
     if len(undone_s):
         first_s: dict[tuple[int, ...], int] = {}
         values = readings[daily][["start_s", "length_s", "value", "rank"]].tolist()
@@ -72,6 +75,21 @@ def as_written(readings: Readings, written_s: Callable[[NDArray[np.int32]], Valu
                 dated["arrived_s"][index] = first_s[value]
             first_s[value] = dated["arrived_s"][index]
     return dated
+
+
+def _whole_under_a_slow_clock(readings: Readings, files_s: NDArray[np.int64]) -> NDArray[np.bool_]:
+    """Mark the values that only our clock took for totals so far, and that no next day settles.
+
+    Their files are dated after their periods ended. The files' clock may be the wrong one, so it is
+    believed only once the gauge has moved on, in a file that is not dated ahead.
+    """
+    start_s, end_s, arrived_s = readings["start_s"], ends_s(readings), readings["arrived_s"]
+    disputed = (arrived_s + EARLY_S < end_s) & (end_s <= files_s)
+    if not disputed.any():
+        return disputed
+    agreed = (files_s > 0) & (files_s <= arrived_s + EARLY_S) & usable(readings)
+    moved_on_to_s = np.maximum.accumulate(np.where(agreed, start_s, LONG_AGO_S)[::-1])[::-1]
+    return disputed & (moved_on_to_s > end_s) & ~np.isin(end_s, start_s[usable(readings)])
 
 
 def overlapping(readings: Readings, periods: Readings) -> NDArray[np.bool_]:
