@@ -147,8 +147,10 @@ def decode_origins(readings: Readings, pack: bytes) -> Origins:
 
 def _arrivals(readings: Readings) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
     """The number of each arrival, and the bits of the end of the second in which it came."""
-    arrivals, firsts = np.unique(readings["arrival"], return_index=True)
-    return arrivals, (readings["arrived_s"][firsts] + 1.0).view(np.int64)
+    arrival = readings["arrival"]
+    changes = np.flatnonzero(np.concatenate(([True], arrival[1:] != arrival[:-1])))
+    arrivals, firsts = np.unique(arrival[changes], return_index=True)
+    return arrivals, (readings["arrived_s"][changes[firsts]] + 1.0).view(np.int64)
 
 
 def _steps(column: NDArray) -> NDArray:

@@ -2,16 +2,19 @@
 
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from warnd.config.gauge_format import TOTAL_KINDS, GaugeFormat
 from warnd.core.errors import InputError
 from warnd.core.readings import Quality, Readings
 from warnd.core.text import folded
 from warnd.core.units import DAY_S, HOUR_S, MINUTE_S
+from warnd.core.workers import Workers
 from warnd.ingest.gauges import doubts, monthly_layouts, overlapping_sums, steps
 from warnd.ingest.gauges.columns import expected_names, with_distinct_names
 from warnd.ingest.gauges.counters import rain_from_counter
@@ -28,6 +31,7 @@ from warnd.ingest.tables.table import Table, parse_table
 
 MAX_ADDED_PERIODS = 20_000_000  # the dry ones between tips, over all the gauges of a file
 _LARGEST_TIP_UM = 1_020
+_ROWS_WORTH_THREADS = 30_000  # of one gauge; with fewer, threads mostly wait for each other
 
 
 class GaugeTable(NamedTuple):
@@ -47,6 +51,16 @@ class ParsedRows(NamedTuple):
     parser: RowParser
     notes: Notes  # on the rows that were set aside
     mixed: InputError | None  # the doubt that they are all of one gauge
+
+
+class _Converted(NamedTuple):
+    """What came of one gauge's rows."""
+
+    gauge: str
+    lines: NDArray[np.int32]
+    readings: Readings | None  # None if the rows cannot be understood
+    doubt: InputError | None  # of what their values mean, or why they cannot be understood
+    notes: Notes
 
 
 def read_gauge_file(path: Path, settings: GaugeFormat, default_timezone: str = "UTC") -> GaugeTable:
@@ -134,26 +148,26 @@ def read_rows(
     readings, faults, added_periods, doubted, noted = {}, {}, 0, None, set()
     if mixed and not in_service:
         raise mixed
-    for gauge, rows in parser if gauges is None else gauges:
-        note_count = notes.count
-        try:
-            some, doubt = _readings(rows, periods, parser, usual_step_s)
-            if doubt := mixed or doubt:
-                if folded(gauge) not in in_service:
-                    raise doubt
+    workers = Workers(tasks_a_thread=int(parser.rows_a_gauge >= _ROWS_WORTH_THREADS))
+    by_gauge = parser if gauges is None else gauges
+    convert = partial(_converted, periods, parser, usual_step_s)
+    for gauge, lines, some, doubt, own_notes in workers.results(convert, by_gauge):
+        notes.extend(own_notes)
+        doubt = doubt if some is None else mixed or doubt
+        if doubt or own_notes.count:
+            noted.add(gauge)
+        if doubt and (some is None or folded(gauge) not in in_service):
+            faults[gauge] = doubt
+            text = f"gauge {quoted(gauge)} is set aside: {doubt.cause}. {doubt.cure}"
+            notes.add("gauges set aside", lines[0], text)
+        elif some is not None:
+            if doubt:
                 wet = (some["value"] > 0) & (some["quality"] == Quality.GOOD)
                 some["quality"][wet] = Quality.DOUBTFUL
                 where = f"{name}, gauge {quoted(gauge)}" if gauge else name
                 doubted = InputError(where, doubt.cause, doubt.cure)
-                noted.add(gauge)
             readings[gauge] = keep(gauge, some)
-            added_periods += some.size - rows.lines.size
-        except InputError as fault:
-            faults[gauge] = fault
-            text = f"gauge {quoted(gauge)} is set aside: {fault.cause}. {fault.cure}"
-            notes.add("gauges set aside", rows.lines[0], text)
-        if notes.count > note_count:
-            noted.add(gauge)
+            added_periods += some.size - lines.size
         if added_periods > MAX_ADDED_PERIODS:
             cause = f"its logs together span more than the limit of {MAX_ADDED_PERIODS:,} periods"
             raise InputError(name, cause, "Split it into several files, or set a longer step.")
@@ -178,6 +192,18 @@ def _refuse_error_page(table: Table, settings: GaugeFormat) -> None:
     if text.startswith(("{", "[", "<")) or (len(text) > len("timestamp") and not named):
         cause = f"no table of rain was found, only {quoted(text)}"
         raise InputError(table.name, cause, "Check what writes this file.")
+
+
+def _converted(
+    periods: Periods, parser: RowParser, usual_step_s: int | None, named: tuple[str, Rows]
+) -> _Converted:
+    """Convert one gauge's rows, touching nothing that the others share."""
+    (gauge, rows), notes = named, Notes(periods.notes.name)
+    try:
+        readings, doubt = _readings(rows, periods._replace(notes=notes), parser, usual_step_s)
+    except InputError as fault:
+        return _Converted(gauge, rows.lines, None, fault, notes)
+    return _Converted(gauge, rows.lines, readings, doubt, notes)
 
 
 def _readings(

@@ -144,6 +144,11 @@ class RowParser:
         return not self._notes.count and (self._kept is None or bool(self._kept.all()))
 
     @property
+    def rows_a_gauge(self) -> int:
+        """How many rows each gauge of `gauge_column` has on average; 0 without that column."""
+        return len(self._table) // len(self._gauges.distinct) if self._gauges else 0
+
+    @property
     def has_plain_amounts(self) -> bool:
         """Whether the table has no totals of several days."""
         return self._days is None and "MDPR" not in self._table.header

@@ -78,23 +78,28 @@ class ColumnBuilder:
 
 
 class _Cache:
-    """A hash table with one code in each slot. A key that has lost its slot is simply missed."""
+    """A hash table with two places for each key. A key that has lost both is simply missed."""
 
     def __init__(self, room: int, words: int) -> None:
         self.keys: Keys = np.zeros((room, words), np.uint64)  # by code
         self.keys[0] = 0xFE  # empty slots point here, and this is no byte of UTF-8 either
         slot_bits = (room * _SLOTS_PER_KEY).bit_length() - 1
         self._shift = np.uint64(64 - slot_bits)
-        self._slots = np.zeros(2**slot_bits, np.int32)
+        self._slots, self._spare_slots = np.zeros((2, 2**slot_bits), np.int32)
 
     def find(self, keys: Keys, hashes: Keys) -> tuple[NDArray[np.int32], Places]:
         """Give a code for each key, and the rows for which that is not the true one."""
-        codes = self._slots.take((hashes >> self._shift).view(np.int64))
-        return codes, _differing(keys, self.keys.take(codes, axis=0))
+        slots = (hashes >> self._shift).view(np.int64)
+        codes = self._slots.take(slots)
+        missed = _differing(keys, self.keys.take(codes, axis=0))
+        codes[missed] = spares = self._spare_slots.take(slots[missed])
+        return codes, missed[_differing(keys.take(missed, axis=0), self.keys.take(spares, axis=0))]
 
     def keep(self, keys: Keys, hashes: Keys, codes: NDArray[np.int32]) -> None:
         """Remember the codes of some keys."""
-        self._slots[hashes >> self._shift] = codes
+        slots = hashes >> self._shift
+        self._spare_slots[slots] = self._slots[slots]
+        self._slots[slots] = codes
         _whole(self.keys)[codes] = _whole(keys)
 
 
