@@ -239,3 +239,20 @@ def test_read_prints_days_and_notes_apart(tmp_path):
     ]
     assert "line 4" in outcome.err
     assert 'Did you mean "unit"' in warnd("read", path, "--set", "units=in", expect=2).err
+
+
+@pytest.mark.parametrize("rows_worth_threads", [1, 1_000])
+def test_notes_are_counted_over_all_the_gauges_on_any_number_of_threads(
+    monkeypatch, rows_worth_threads
+):
+    """Each of 8 gauges has 3 impossible days. The first 10 are listed, from each gauge's last."""
+    monkeypatch.setattr("warnd.ingest.gauges.reader._ROWS_WORTH_THREADS", rows_worth_threads)
+    days = enumerate([1, 5000, 5000, 5000, 2], 1)
+    rows = [f"2024-03-0{day},{mm}" for day, mm in days]
+    text = "gauge,date,rain_mm\n" + "".join(f"g{n},{row}\n" for n in range(8) for row in rows)
+    table = read(text, gauge_column="gauge")
+    assert list(table.readings) == [f"g{n}" for n in range(8)]
+    *listed, rest = table.notes
+    lines = [int(note.split("line ")[1].split(":")[0]) for note in listed]
+    assert lines == [3, 4, 5, 8, 9, 10, 13, 14, 15, 20]
+    assert rest.endswith(": 14 more impossible values.")

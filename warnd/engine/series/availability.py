@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from warnd.core.calendar import Calendar
-from warnd.core.readings import CLEARING_RANK, Readings, ends_s, usable
+from warnd.core.readings import CLEARING_RANK, OPERATOR_RANK, Readings, ends_s, usable
 from warnd.core.times import LONG_AGO_S
 from warnd.core.units import DAY_S, SHORTEST_DAY_S
 from warnd.engine.revisions import Values
@@ -55,11 +55,14 @@ def as_written(readings: Readings, written_s: Callable[[NDArray[np.int32]], Valu
         return readings
     firsts = np.flatnonzero(np.diff(readings["arrival"], prepend=-1))  # of each arrival
     dates_s = np.fmax(written_s(readings["arrival"][firsts]), 0).astype(np.int64)
+    undone_s = readings["arrived_s"][readings["rank"] == CLEARING_RANK]
+    first_written_s = min(dates_s.min(), readings["arrived_s"].min())
+    if ends_s(readings).max() <= first_written_s and not len(undone_s):
+        return readings
     files_s = dates_s.repeat(np.diff(firsts, append=len(readings)))
     early = is_daily & (readings["start_s"] <= files_s)
     early &= files_s < np.minimum(readings["arrived_s"], ends_s(readings))
     whole = _whole_under_a_slow_clock(readings, files_s) & is_daily
-    undone_s = readings["arrived_s"][readings["rank"] == CLEARING_RANK]
     if not (early.any() or whole.any() or len(undone_s)):
         return readings
 
@@ -87,9 +90,10 @@ def _whole_under_a_slow_clock(readings: Readings, files_s: NDArray[np.int64]) ->
     disputed = (arrived_s + EARLY_S < end_s) & (end_s <= files_s)
     if not disputed.any():
         return disputed
-    agreed = (files_s > 0) & (files_s <= arrived_s + EARLY_S) & usable(readings)
+    measured = usable(readings) & (readings["rank"] < OPERATOR_RANK)
+    agreed = measured & (files_s > 0) & (files_s <= arrived_s + EARLY_S)
     moved_on_to_s = np.maximum.accumulate(np.where(agreed, start_s, LONG_AGO_S)[::-1])[::-1]
-    return disputed & (moved_on_to_s > end_s) & ~np.isin(end_s, start_s[usable(readings)])
+    return disputed & (moved_on_to_s > end_s) & ~np.isin(end_s, start_s[measured])
 
 
 def overlapping(readings: Readings, periods: Readings) -> NDArray[np.bool_]:

@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from warnd.core.text import searchable
+
 NO_VALUE = re.compile(
     r"|n[./]?[ad]\.?|#n/a|<na>|na[nt]|null|none|missing|no data|m|[-\u2013\u2014/*?.]+", re.I
 )
@@ -20,7 +22,7 @@ _UNSEEN = str.maketrans("\xa0\u202f\u3000", "   ", "\0\u200b\ufeff")
 @lru_cache(maxsize=4096)
 def key(name: str) -> str:
     """Reduce a name to its letters and digits, so that "Rain (mm)" matches "rain_mm"."""
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name).casefold()))
+    return searchable(name)
 
 
 def words(name: str) -> list[str]:
