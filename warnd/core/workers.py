@@ -24,6 +24,7 @@ class Workers:
     client: Any = None
     # How many tasks may wait for each of this machine's threads. With 0, it starts no thread.
     tasks_a_thread: int = _TASKS_A_THREAD
+    most_threads: int | None = None
 
     def map(
         self, function: Callable[[Item], Result], items: Sequence[Item], label: str
@@ -42,7 +43,7 @@ class Workers:
     def _on_cores(self, function: Callable, items: Iterable) -> Iterator:
         from joblib import cpu_count  # which heeds a container's limit
 
-        pool = ThreadPoolExecutor(threads := cpu_count())
+        pool = ThreadPoolExecutor(threads := min(cpu_count(), self.most_threads or cpu_count()))
         tasks = (pool.submit(function, item) for item in items)
         try:
             yield from map(Future.result, _ahead(tasks, self.tasks_a_thread * threads))

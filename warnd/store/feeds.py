@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 
 from warnd.store.database import Store
 
+_PROVEN_DATES = "file dates"
+
 
 class OpenProblem(NamedTuple):
     """A problem that has not yet been mended: a row of `problems`."""
@@ -55,6 +57,16 @@ def save_changed_receipts(store: Store, feed: str, receipts: Mapping[str, str | 
     """Store those of some receipts that differ, so that no page is written in vain."""
     changed = {key: text for key, text in receipts.items() if text != receipt(store, feed, key)}
     save_receipts(store, feed, changed)
+
+
+def proven_dates_s(store: Store) -> list[int]:
+    """List the dates of the files that were ahead only because this machine's clock was slow."""
+    return sorted(map(int, receipts_of(store, _PROVEN_DATES)))
+
+
+def save_proven_dates(store: Store, dates_s: Collection[int]) -> None:
+    """Add to `proven_dates_s`."""
+    save_receipts(store, _PROVEN_DATES, dict.fromkeys(map(str, dates_s), ""))
 
 
 def mark_watched(store: Store, feed: str, now_s: int, except_gauges: Collection[str] = ()) -> None:

@@ -1,6 +1,6 @@
 """When a reading counts as known: as it really arrived, or with hindsight."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,6 @@ from warnd.core.readings import CLEARING_RANK, OPERATOR_RANK, Readings, ends_s, 
 from warnd.core.times import LONG_AGO_S
 from warnd.core.units import DAY_S, SHORTEST_DAY_S
 from warnd.engine.revisions import Values
-from warnd.engine.series.placing import EARLY_S
 from warnd.engine.series.record import SiteRecord, SourceRecord, TimeSpan
 
 
@@ -44,11 +43,14 @@ def without_misread_history(readings: Readings) -> Readings:
     return readings[kept]
 
 
-def as_written(readings: Readings, written_s: Callable[[NDArray[np.int32]], Values]) -> Readings:
+def as_written(
+    readings: Readings, written_s: Callable[[NDArray[np.int32]], Values], proven_s: Sequence[int]
+) -> Readings:
     """Date each daily value by when the gauge wrote it, so that a total so far shows as one.
 
     It may have been read only after its day had ended, or been entered again by an undoing.
-    `written_s` gives the dates of some arrivals' files, and NaN for one that had none.
+    `written_s` gives the dates of some arrivals' files, and NaN for one that had none. A date that
+    was ahead of the clock is believed only if it is among those `proven_s` true.
     """
     is_daily = readings["length_s"] >= SHORTEST_DAY_S
     if not is_daily.any():
@@ -58,11 +60,11 @@ def as_written(readings: Readings, written_s: Callable[[NDArray[np.int32]], Valu
     undone_s = readings["arrived_s"][readings["rank"] == CLEARING_RANK]
     first_written_s = min(dates_s.min(), readings["arrived_s"].min())
     if ends_s(readings).max() <= first_written_s and not len(undone_s):
-        return readings
+        return readings  # as in a load of history, every day was over before any was written
     files_s = dates_s.repeat(np.diff(firsts, append=len(readings)))
     early = is_daily & (readings["start_s"] <= files_s)
     early &= files_s < np.minimum(readings["arrived_s"], ends_s(readings))
-    whole = _whole_under_a_slow_clock(readings, files_s) & is_daily
+    whole = is_daily & _whole_before_a_skipped_day(readings, files_s * np.isin(files_s, proven_s))
     if not (early.any() or whole.any() or len(undone_s)):
         return readings
 
@@ -80,20 +82,19 @@ def as_written(readings: Readings, written_s: Callable[[NDArray[np.int32]], Valu
     return dated
 
 
-def _whole_under_a_slow_clock(readings: Readings, files_s: NDArray[np.int64]) -> NDArray[np.bool_]:
-    """Mark the values that only our clock took for totals so far, and that no next day settles.
+def _whole_before_a_skipped_day(
+    readings: Readings, files_s: NDArray[np.int64]
+) -> NDArray[np.bool_]:
+    """Mark the values that only a slow clock took for totals so far, and that no next day settles.
 
-    Their files are dated after their periods ended. The files' clock may be the wrong one, so it is
-    believed only once the gauge has moved on, in a file that is not dated ahead.
+    `files_s` are the true dates of their files, or else 0.
     """
-    start_s, end_s, arrived_s = readings["start_s"], ends_s(readings), readings["arrived_s"]
-    disputed = (arrived_s + EARLY_S < end_s) & (end_s <= files_s)
-    if not disputed.any():
-        return disputed
-    measured = usable(readings) & (readings["rank"] < OPERATOR_RANK)
-    agreed = measured & (files_s > 0) & (files_s <= arrived_s + EARLY_S)
-    moved_on_to_s = np.maximum.accumulate(np.where(agreed, start_s, LONG_AGO_S)[::-1])[::-1]
-    return disputed & (moved_on_to_s > end_s) & ~np.isin(end_s, start_s[measured])
+    start_s, end_s = readings["start_s"], ends_s(readings)
+    whole = (readings["arrived_s"] < end_s) & (end_s <= files_s)
+    if not whole.any():
+        return whole
+    measured_s = start_s[usable(readings) & (readings["rank"] < OPERATOR_RANK)]
+    return whole & (end_s < measured_s.max(initial=LONG_AGO_S)) & ~np.isin(end_s, measured_s)
 
 
 def overlapping(readings: Readings, periods: Readings) -> NDArray[np.bool_]:

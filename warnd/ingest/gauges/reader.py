@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from warnd.config.gauge_format import TOTAL_KINDS, GaugeFormat
 from warnd.core.errors import InputError
-from warnd.core.readings import Quality, Readings
+from warnd.core.readings import READING, Quality, Readings
 from warnd.core.text import folded
 from warnd.core.units import DAY_S, HOUR_S, MINUTE_S
 from warnd.core.workers import Workers
@@ -32,6 +32,7 @@ from warnd.ingest.tables.table import Table, parse_table
 MAX_ADDED_PERIODS = 20_000_000  # the dry ones between tips, over all the gauges of a file
 _LARGEST_TIP_UM = 1_020
 _ROWS_WORTH_THREADS = 30_000  # of one gauge; with fewer, threads mostly wait for each other
+_MOST_THREADS = 2  # as each may hold millions of periods before the limit on them is met
 
 
 class GaugeTable(NamedTuple):
@@ -58,8 +59,9 @@ class _Converted(NamedTuple):
 
     gauge: str
     lines: NDArray[np.int32]
-    readings: Readings | None  # None if the rows cannot be understood
-    doubt: InputError | None  # of what their values mean, or why they cannot be understood
+    readings: Readings
+    doubt: InputError | None  # of what their values mean
+    fault: InputError | None  # why they cannot be understood, and so give no readings
     notes: Notes
 
 
@@ -148,19 +150,18 @@ def read_rows(
     readings, faults, added_periods, doubted, noted = {}, {}, 0, None, set()
     if mixed and not in_service:
         raise mixed
-    workers = Workers(tasks_a_thread=int(parser.rows_a_gauge >= _ROWS_WORTH_THREADS))
-    by_gauge = parser if gauges is None else gauges
+    workers = Workers(None, int(parser.rows_a_gauge >= _ROWS_WORTH_THREADS), _MOST_THREADS)
     convert = partial(_converted, periods, parser, usual_step_s)
-    for gauge, lines, some, doubt, own_notes in workers.results(convert, by_gauge):
+    for gauge, lines, some, doubt, fault, own_notes in workers.results(
+        convert, parser if gauges is None else gauges
+    ):
         notes.extend(own_notes)
-        doubt = doubt if some is None else mixed or doubt
-        if doubt or own_notes.count:
-            noted.add(gauge)
-        if doubt and (some is None or folded(gauge) not in in_service):
-            faults[gauge] = doubt
-            text = f"gauge {quoted(gauge)} is set aside: {doubt.cause}. {doubt.cure}"
+        doubt = mixed or doubt
+        if fault := fault or (None if folded(gauge) in in_service else doubt):
+            faults[gauge] = fault
+            text = f"gauge {quoted(gauge)} is set aside: {fault.cause}. {fault.cure}"
             notes.add("gauges set aside", lines[0], text)
-        elif some is not None:
+        else:
             if doubt:
                 wet = (some["value"] > 0) & (some["quality"] == Quality.GOOD)
                 some["quality"][wet] = Quality.DOUBTFUL
@@ -168,6 +169,8 @@ def read_rows(
                 doubted = InputError(where, doubt.cause, doubt.cure)
             readings[gauge] = keep(gauge, some)
             added_periods += some.size - lines.size
+        if fault or doubt or own_notes.count:
+            noted.add(gauge)
         if added_periods > MAX_ADDED_PERIODS:
             cause = f"its logs together span more than the limit of {MAX_ADDED_PERIODS:,} periods"
             raise InputError(name, cause, "Split it into several files, or set a longer step.")
@@ -202,8 +205,8 @@ def _converted(
     try:
         readings, doubt = _readings(rows, periods._replace(notes=notes), parser, usual_step_s)
     except InputError as fault:
-        return _Converted(gauge, rows.lines, None, fault, notes)
-    return _Converted(gauge, rows.lines, readings, doubt, notes)
+        return _Converted(gauge, rows.lines, np.empty(0, READING), None, fault, notes)
+    return _Converted(gauge, rows.lines, readings, doubt, None, notes)
 
 
 def _readings(

@@ -2,5 +2,5 @@
 
 Start with `registry`, which makes the feeds of `warnd.ingest`, and `pulling`, which stores their
 batches and problems. `gauge_edits` and `gauge_renames` keep the stored rain in step with the
-gauges' settings.
+gauges' settings. `file_dates` finds out whether a file that was dated ahead was right.
 """

@@ -27,7 +27,7 @@ from warnd.service.sites.watchlist import RainSource, WatchedSite, Watchlist
 from warnd.store import packed
 from warnd.store.database import Store
 from warnd.store.earthquakes import last_revision, shocks_at
-from warnd.store.feeds import receipts_of
+from warnd.store.feeds import proven_dates_s, receipts_of
 from warnd.store.forecasts import StoredIssue, last_forecast
 from warnd.store.readings import StoredSource, all_sources
 
@@ -92,7 +92,7 @@ class SiteRecords:
         """Give a value that changes with anything that is read here, other than stored sources."""
         surveyed = self.survey.susceptibility, self.survey.consequence
         newest = self.last_forecast.id, last_revision(self.store)
-        return self._changes.replaced_s, surveyed, newest, self._reaches
+        return self._changes.replaced_s, surveyed, newest, self._reaches, self._proven_dates_s
 
     def stored_for(self, site: WatchedSite) -> list[StoredSource]:
         """List those of a site's sources that have stored readings."""
@@ -151,13 +151,18 @@ class SiteRecords:
 
     def _gauge(self, spec: RainSource, site: WatchedSite, first_day: int) -> SourceRecord:
         source = self.source(spec, site, first_day)
-        return source._replace(readings=as_written(source.readings, self._written_s))
+        dated = as_written(source.readings, self._written_s, self._proven_dates_s)
+        return source._replace(readings=dated)
 
     def _written_s(self, arrivals: NDArray[np.int32]) -> NDArray[np.float64]:
         """When the files of the readings last loaded were written. A preview's entry has none."""
         origins = self._last_loaded.origins
         dates_s = dict(zip(origins.arrival.tolist(), origins.written_s.tolist(), strict=True))
         return np.array([dates_s.get(arrival, np.nan) for arrival in arrivals.tolist()])
+
+    @cached_property
+    def _proven_dates_s(self) -> list[int]:
+        return proven_dates_s(self.store)
 
     def source(self, spec: RainSource, site: WatchedSite, first_day: int) -> SourceRecord:
         """Load one source's readings from a day on, with when each was known."""
