@@ -1,7 +1,6 @@
 """Dry weather that nobody measured ends no warning: an undone entry, a wiped count, a dead log."""
 
 import os
-import time
 from datetime import UTC, datetime
 
 import pytest
@@ -128,26 +127,29 @@ def test_a_total_so_far_stays_unfinished_if_the_gauge_then_skips_a_day(station):
     assert level_at(station, 4, 1) == "warning"
 
 
-@pytest.mark.parametrize(("slow_h", "level"), [(8, "watch"), (1, "warning"), (0, "warning")])
+@pytest.mark.parametrize(
+    ("forward_h", "back_h", "level"),
+    [(8, 0, "watch"), (1, 0, "warning"), (0, 0, "warning"), (8, 8, "warning")],
+)
 def test_a_file_dated_ahead_is_believed_only_if_our_clock_proves_slow(
-    station, monkeypatch, slow_h, level
+    station, monkeypatch, forward_h, back_h, level
 ):
     """The same rain, but the file of 55 mm is dated 8 hours ahead, when day 1 is over.
 
     If that date is true, the rain is 70 + 55 + 55 = 180 mm. If not, it is 70 + 75 + 70 = 215 mm.
     """
-    monotonic, uptime_h = time.monotonic, 0
-    monkeypatch.setattr("time.monotonic", lambda: monotonic() + uptime_h * 3600)
+    uptime_h = 0
+    monkeypatch.setattr("warnd.service.feeds.file_dates.uptime_s", lambda: uptime_h * 3600)
     station.rain([70])
     station.cycle(1, 0.5)
     station.rain([70, 55])
     os.utime(station.folder / "main.csv", (at(2, 1), at(2, 1)))
     assert level_at(station, 1, 17) == "warning"
-    uptime_h = 14 - slow_h
+    uptime_h = 14 - forward_h
     assert level_at(station, 2, 7) == "warning"
     station.rain([70, 55, None, 0])
     os.utime(station.folder / "main.csv", (at(4, 1), at(4, 1)))
-    uptime_h += 42
+    uptime_h += 42 + back_h
     assert level_at(station, 4, 1) == level
     station.restart()
     assert level_at(station, 4, 2) == level

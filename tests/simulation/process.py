@@ -18,6 +18,7 @@ import structlog
 from tests.simulation.readers import OUTAGE_TOLD_AFTER_S
 from warnd.core.errors import InputError
 from warnd.ingest.settings import load_settings
+from warnd.service.feeds import file_dates
 from warnd.service.health.alarm import Alarm
 from warnd.service.health.lock import sole_instance
 from warnd.service.runner import Service, load_checked
@@ -111,6 +112,7 @@ class Runner:
         self.order, self.errors, self.sent = None, [], threading.Event()
         self.lock_wait_s, monotonic = database.LOCK_WAIT_S, time.monotonic
         time.monotonic = lambda: monotonic() + self.order.uptime_s
+        file_dates.uptime_s = time.monotonic
         structlog.configure(processors=[self._note_log])
 
     def _note_log(self, logger, method, entry):

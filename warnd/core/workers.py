@@ -24,7 +24,7 @@ class Workers:
     client: Any = None
     # How many tasks may wait for each of this machine's threads. With 0, it starts no thread.
     tasks_a_thread: int = _TASKS_A_THREAD
-    most_threads: int | None = None
+    threads: int | None = None  # by default, one for each core
 
     def map(
         self, function: Callable[[Item], Result], items: Sequence[Item], label: str
@@ -41,9 +41,7 @@ class Workers:
         return self._on_cores(function, items) if self.tasks_a_thread else map(function, items)
 
     def _on_cores(self, function: Callable, items: Iterable) -> Iterator:
-        from joblib import cpu_count  # which heeds a container's limit
-
-        pool = ThreadPoolExecutor(threads := min(cpu_count(), self.most_threads or cpu_count()))
+        pool = ThreadPoolExecutor(threads := self.threads or _core_count())
         tasks = (pool.submit(function, item) for item in items)
         try:
             yield from map(Future.result, _ahead(tasks, self.tasks_a_thread * threads))
@@ -85,6 +83,12 @@ class _Parcel:
 
     def open(self) -> Any:
         return self._content
+
+
+def _core_count() -> int:
+    from joblib import cpu_count  # which heeds a container's limit
+
+    return cpu_count()
 
 
 def _apply(function: Callable, item: _Parcel) -> Any:

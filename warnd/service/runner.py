@@ -21,7 +21,7 @@ from warnd.notify.cap.feed import keep_folder
 from warnd.notify.courier import Courier
 from warnd.service.cycle import Scorer
 from warnd.service.feeds import pulling
-from warnd.service.feeds.file_dates import DoubtedDates
+from warnd.service.feeds.file_dates import DatesAhead
 from warnd.service.feeds.gauge_renames import follow_renames
 from warnd.service.feeds.registry import gauge_files, other_feeds
 from warnd.service.health.alarm import LONGEST_STEP_S, Alarm
@@ -90,7 +90,7 @@ class Service:
         self._awake_s, self._files_read_s, self._looking = clock(), 0, RLock()
         self._turns = BoundedSemaphore(_FEEDS_AT_ONCE)
         self._gauge_turns, self._file_pulls, self._files_brought_rain = Turns(), count(), Event()
-        self._doubted_dates = DoubtedDates()
+        self._dates_ahead = DatesAhead()
         self.upkeep.start()
         self.configure(watchlist)
 
@@ -191,7 +191,7 @@ class Service:
                     self.clock,
                     on_readings=on_readings,
                     unread_gauges=self._gauge_turns.unread,
-                    doubted_dates=self._doubted_dates,
+                    dates_ahead=self._dates_ahead,
                 )
 
         self.look_at_clock()
@@ -252,7 +252,7 @@ class Service:
         def score() -> None:
             with self.store() as store:
                 try:
-                    self._doubted_dates.settle(store, now_s)
+                    self._dates_ahead.settle(store, now_s)
                     self.scorer.score(store, now_s, behind)
                 finally:
                     self.courier.dispatch(store)

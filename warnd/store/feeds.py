@@ -64,9 +64,10 @@ def proven_dates_s(store: Store) -> list[int]:
     return sorted(map(int, receipts_of(store, _PROVEN_DATES)))
 
 
-def save_proven_dates(store: Store, dates_s: Collection[int]) -> None:
-    """Add to `proven_dates_s`."""
-    save_receipts(store, _PROVEN_DATES, dict.fromkeys(map(str, dates_s), ""))
+def change_proven_dates(store: Store, added_s: Collection[int], removed_s: Collection[int]) -> None:
+    """Add some dates to `proven_dates_s`, and take others out."""
+    save_receipts(store, _PROVEN_DATES, dict.fromkeys(map(str, added_s), ""))
+    save_receipts(store, _PROVEN_DATES, dict.fromkeys(map(str, removed_s)))
 
 
 def mark_watched(store: Store, feed: str, now_s: int, except_gauges: Collection[str] = ()) -> None:

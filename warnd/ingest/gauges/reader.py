@@ -32,7 +32,7 @@ from warnd.ingest.tables.table import Table, parse_table
 MAX_ADDED_PERIODS = 20_000_000  # the dry ones between tips, over all the gauges of a file
 _LARGEST_TIP_UM = 1_020
 _ROWS_WORTH_THREADS = 30_000  # of one gauge; with fewer, threads mostly wait for each other
-_MOST_THREADS = 2  # as each may hold millions of periods before the limit on them is met
+_THREADS = 2  # no more, as each may hold millions of periods before the limit on them is met
 
 
 class GaugeTable(NamedTuple):
@@ -150,7 +150,8 @@ def read_rows(
     readings, faults, added_periods, doubted, noted = {}, {}, 0, None, set()
     if mixed and not in_service:
         raise mixed
-    workers = Workers(None, int(parser.rows_a_gauge >= _ROWS_WORTH_THREADS), _MOST_THREADS)
+    is_long = parser.rows_a_gauge >= _ROWS_WORTH_THREADS
+    workers = Workers(tasks_a_thread=int(is_long), threads=_THREADS)
     convert = partial(_converted, periods, parser, usual_step_s)
     for gauge, lines, some, doubt, fault, own_notes in workers.results(
         convert, parser if gauges is None else gauges

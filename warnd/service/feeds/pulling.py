@@ -13,7 +13,7 @@ from warnd.core.text import counted
 from warnd.core.times import Clock
 from warnd.ingest.feeds.contract import Batch, Feed, Problem, PullContext
 from warnd.ingest.feeds.gauges.edits import SETUPS, GaugeEdit
-from warnd.service.feeds.file_dates import DoubtedDates
+from warnd.service.feeds.file_dates import DatesAhead
 from warnd.service.feeds.gauge_edits import arrival_of, store_edit
 from warnd.store import feeds
 from warnd.store.database import Store
@@ -110,7 +110,7 @@ def pull(
     progress: Callable[[int, int], None] = lambda done, total: None,
     on_readings: Callable[[], None] = lambda: None,
     unread_gauges: Callable[[], Collection[str]] = tuple,
-    doubted_dates: DoubtedDates | None = None,
+    dates_ahead: DatesAhead | None = None,
 ) -> Outcome:
     """Pull a feed, and store each batch as it comes. With `period_s`, it is a load of history.
 
@@ -137,8 +137,8 @@ def pull(
                 continue
             if count:
                 added += count
-                if doubted_dates:
-                    doubted_dates.note(batch.written_s, clock())
+                if dates_ahead:
+                    dates_ahead.note(batch.written_s, clock())
                 on_readings()
     if live:
         mark_watched(store, feed.name, clock(), unread_gauges())
