@@ -155,6 +155,21 @@ def test_a_file_dated_ahead_is_believed_only_if_our_clock_proves_slow(
     assert level_at(station, 4, 2) == level
 
 
+def test_a_total_so_far_stays_one_though_our_clock_proves_slow(station, monkeypatch):
+    """It was saved at 18:00 by the true time, so a quarter of day 1 is a gap: 212.5 mm in all."""
+    uptime_h = 0
+    monkeypatch.setattr("warnd.service.feeds.file_dates.uptime_s", lambda: uptime_h * 3600)
+    station.rain([70])
+    station.cycle(1, 0.5)
+    station.rain([70, 55])
+    os.utime(station.folder / "main.csv", (at(1, 18), at(1, 18)))
+    station.cycle(1, 10)
+    station.rain([70, 55, None, 0])
+    os.utime(station.folder / "main.csv", (at(4, 1), at(4, 1)))
+    uptime_h = 63 - 8
+    assert level_at(station, 4, 1) == "warning"
+
+
 def test_a_skipped_day_is_as_wet_as_the_total_so_far_before_it(station):
     """Day 1 had 110 mm when the gauge failed. With as much on day 2, that is 220 mm."""
     station.rain([0])
